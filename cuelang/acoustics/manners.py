@@ -216,11 +216,13 @@ def check_fit(ratios: Floats, start: Floats, end: Floats, manner: Ints) -> Fit:
     sums = _running_evidence(ratios)
     shifts = np.arange(-REACH, REACH + 1)
     own = weights @ _evidence(sums, first, last, manner, shifts)
-    unlike_silence = own - weights @ _evidence(sums, first, last, np.full_like(manner, HeardManner.PAUSE), shifts)
-    near, far = np.abs(shifts) <= NEAR, np.abs(shifts) >= FAR
+    near, far = np.flatnonzero(np.abs(shifts) <= NEAR), np.flatnonzero(np.abs(shifts) >= FAR)
+    best_far = far[own[far].argmax()]
     shortfall = USUAL * frames - own[near].max()
-    gain = own[far].max() - own[near].max()
-    silence = unlike_silence[far][own[far].argmax()] - unlike_silence[near].max()
+    gain = own[best_far] - own[near].max()
+    compared, pauses = np.append(near, best_far), np.full_like(manner, HeardManner.PAUSE)
+    unlike_silence = own[compared] - weights @ _evidence(sums, first, last, pauses, shifts[compared])
+    silence = unlike_silence[-1] - unlike_silence[:-1].max()
     # Chance grows with the number of frames, though by less than its square root, as short labels are seldom far off.
     misfit = (shortfall + SHIFT_WEIGHT * gain + SILENCE_WEIGHT * silence) / frames**0.25
     if misfit <= DOUBTFUL:
@@ -264,7 +266,8 @@ def _running_evidence(ratios: Floats) -> Floats:
 
 def _evidence(sums: Floats, first: Ints, last: Ints, manner: Ints, shifts: Ints) -> Floats:
     """The evidence for each phone at each shift. A frame beyond the recording counts as one that sounds wrong."""
-    begin, finish = (np.clip(edge[:, None] + shifts, 0, sums.shape[1] - 1) for edge in (first, last))
-    beyond = (last - first)[:, None] - (finish - begin)
-    evidence: Floats = sums[manner[:, None], finish] - sums[manner[:, None], begin] + beyond * np.log(MISHEARD)
+    edges = np.array([first, last])[..., None] + shifts
+    inside = np.minimum(np.maximum(edges, 0), sums.shape[1] - 1)
+    so_far = sums.take(inside + manner.astype(int)[:, None] * sums.shape[1]) + (edges - inside) * np.log(MISHEARD)
+    evidence: Floats = so_far[1] - so_far[0]
     return evidence

@@ -160,16 +160,21 @@ def clear_pitch(sound: Sound, times: Floats, floor: float, ceiling: float) -> Fl
     return _pick(clear, np.count_nonzero(clear > 0, -1) // 2)
 
 
-def follow_voice(sound: Sound, times: Floats, limits: PitchRange, fine: bool) -> tuple[Floats, Mask]:
+def follow_voice(
+    sound: Sound, times: Floats, limits: PitchRange, fine: bool, frame: int | None = None
+) -> tuple[Floats, Mask]:
     """At (tokens, frames) times through a segment: f0 in Hz or NaN, and whether the voice is creaky.
 
-    The frames of a `fine` track lie 5 ms apart, where Praat's costs are meant for 10.
+    The frames of a `fine` track lie 5 ms apart, where Praat's costs are meant for 10. If only one `frame` is asked
+    for, it gets the same values in half the time, and the others get none.
     """
     f0, harmonicity = _likeliest(sound, times, limits, cost_scale=2 if fine else 1)
     clear = _is_clear(f0, harmonicity, reach=3 if fine else 1)
+    asked = np.full(f0.shape[1], True) if frame is None else np.arange(f0.shape[1]) == frame
     creaky = np.zeros(f0.shape, bool)
-    if not clear.all():
-        f0, creaky = _look_again(sound, times, limits, f0, harmonicity, clear)
+    if (asked & ~clear).any():
+        f0, creaky = _look_again(sound, times, limits, f0, harmonicity, clear, asked)
+    f0 = np.where(asked, f0, np.nan)
     return f0, creaky | (f0 < limits.floor)
 
 
@@ -218,50 +223,65 @@ def _is_clear(f0: Floats, harmonicity: Floats, reach: int) -> Mask:
 
 
 def _look_again(
-    sound: Sound, times: Floats, limits: PitchRange, f0: Floats, harmonicity: Floats, clear: Mask
+    sound: Sound, times: Floats, limits: PitchRange, f0: Floats, harmonicity: Floats, clear: Mask, asked: Mask
 ) -> tuple[Floats, Mask]:
     """Under a window that is long enough for creak, each unclear frame keeps its f0, gets a slower one, or has none.
 
-    Also gives the frames whose pulses are too uneven to have an f0.
+    Also gives the frames whose pulses are too uneven to have an f0. Only the frames that are `asked` for are settled.
     """
-    unclear = np.nonzero(~clear)
-    token = unclear[0]  # of each unclear frame
     inset = np.minimum(INSET_S, (times[:, -1:] - times[:, :1]) / 2)
-    at = np.clip(times, times[:, :1] + inset, times[:, -1:] - inset)[unclear]
-    heard = sound.take(token)
-    periods = _periods(heard, at, LOWEST_F0, limits.highest)
+    times = np.clip(times, times[:, :1] + inset, times[:, -1:] - inset)
+    sure, harmonicity = clear.copy(), harmonicity.copy()
 
-    # The evidence for a frame's own f0 is its harmonicity under the long window, less where that f0 is suspect.
-    own = f0[unclear]
-    correlation, evidence = _at_period(periods, sound.rate / own)
-    median = limits.floor / BELOW_MEDIAN
-    is_unusual = np.abs(np.log(own * BELOW_MEDIAN / limits.floor)) > USUAL_REACH
-    evidence = np.where(is_unusual, evidence - UNUSUAL, evidence)
-    evidence[is_unusual & (own > median) & (correlation < SMOOTH_THRESHOLD)] = 0
-    evidence[(own > RINGING_HZ) & (correlation < PLAIN_CORRELATION)] = 0
+    def weigh(frames: Mask) -> tuple[_Periods, Floats]:
+        """Set these frames' harmonicity to the evidence for their f0, and note whether it is enough by itself."""
+        periods = _periods(sound.take(np.nonzero(frames)[0]), times[frames], LOWEST_F0, limits.highest)
+        correlation, evidence = _evidence(periods, f0[frames], sound.rate, limits)
+        sure[frames] = (evidence > SURE) | ((correlation > NEARLY_PURE) & (evidence > FAINT))
+        harmonicity[frames] = evidence
+        return periods, correlation
+
+    unclear = asked & ~clear
+    periods, correlation = weigh(unclear)
+    token, own, evidence = np.nonzero(unclear)[0], f0[unclear], harmonicity[unclear]
 
     # A frame is sure by its own evidence, or supported by the token's frames of like f0.
-    sure, harmonicity = clear.copy(), harmonicity.copy()
-    sure[unclear] = (evidence > SURE) | ((correlation > NEARLY_PURE) & (evidence > FAINT))
-    harmonicity[unclear] = evidence
     alike = np.abs(np.log(own[:, None] / f0[token])) < LIKE_F0
+    # The frames that were not asked for are weighed only where their support could make a difference.
+    lacks_support = (evidence > FAINT) & ~(alike & sure[token]).any(-1)
+    witnesses = np.zeros(f0.shape, bool)
+    witnesses[token[lacks_support]] = True
+    witnesses &= ~asked & ~clear & ~np.isnan(f0)
+    if witnesses.any():
+        weigh(witnesses)
     # Frames of another f0 count against a segment's mean, once they are more than two in five.
     mean = (alike * harmonicity[token]).sum(-1) / np.maximum(alike.sum(-1), 0.6 * f0.shape[1])
     is_supported = ((alike & sure[token]).any(-1) | (mean > STEADY)) & (evidence > FAINT)
 
     # Slow pulses take the place of its f0 if they recur better, or if it has no good f0 of its own.
     length = round(1.5 / LOWEST_F0 * sound.rate)
-    pulsed = pulsedness(heard.cut(at - length / 2 / sound.rate, length))
+    pulsed = pulsedness(sound.take(token).cut(times[unclear] - length / 2 / sound.rate, length))
     slow, slow_correlation = _slow_pulses(periods, sound.rate, limits, pulsed)
     # Cycles that alternate recur best after two periods, or three, but they are still the voice's own cycles.
     periods_long = own / slow
     alternates = (np.abs(periods_long - 2) < 0.15) | ((periods_long < 3.5) & (evidence > PLAIN))
     is_slower = (slow_correlation > correlation) & ~alternates
     keeps = (sure[unclear] | is_supported) & ~is_slower
-    f0, uneven = f0.copy(), np.zeros(f0.shape, bool)
-    f0[unclear] = np.where(keeps, own, slow)
+    settled, uneven = f0.copy(), np.zeros(f0.shape, bool)
+    settled[unclear] = np.where(keeps, own, slow)
     uneven[unclear] = ~keeps & ~is_supported & ~np.isnan(own) & (pulsed > SHARP_PULSES)
-    return f0, uneven
+    return settled, uneven
+
+
+def _evidence(periods: _Periods, f0: Floats, rate: int, limits: PitchRange) -> tuple[Floats, Floats]:
+    """The correlation at each frame's f0, and the evidence for it: its harmonicity, less where that f0 is suspect."""
+    correlation, evidence = _at_period(periods, rate / f0)
+    median = limits.floor / BELOW_MEDIAN
+    is_unusual = np.abs(np.log(f0 * BELOW_MEDIAN / limits.floor)) > USUAL_REACH
+    evidence = np.where(is_unusual, evidence - UNUSUAL, evidence)
+    evidence[is_unusual & (f0 > median) & (correlation < SMOOTH_THRESHOLD)] = 0
+    evidence[(f0 > RINGING_HZ) & (correlation < PLAIN_CORRELATION)] = 0
+    return correlation, evidence
 
 
 def _at_period(periods: _Periods, lag: Floats) -> tuple[Floats, Floats]:
@@ -295,31 +315,45 @@ def _periods(sound: Sound, times: Floats, floor: float, ceiling: float) -> _Peri
     power = power_spectra(frames, hann(length), size, HIGHEST_HZ * size // rate + 1)
     shortest, longest = int(rate / ceiling) - 1, int(rate / floor) + 2
     matrix = _to_correlation(power.shape[-1], length, size, shortest, longest)
-
-    def autocorrelation(spectrum: Floats) -> Floats:
-        return product(spectrum / (spectrum.sum(-1, keepdims=True) + TINY), matrix)
-
-    return _Periods(autocorrelation(power), autocorrelation(np.sqrt(power)), np.arange(shortest, longest + 1.0))
+    spectra = np.stack([power, np.sqrt(power)], -2)
+    spectra /= spectra.sum(-1, keepdims=True) + TINY
+    rows = spectra.reshape(-1, len(matrix))
+    # All of a token's spectra go into one product, unless it has just two, which BLAS takes quicker one by one.
+    if times.size > len(times):
+        rows = rows.reshape(len(times), -1, len(matrix))
+    both = product(rows, matrix).reshape(*times.shape, 2, -1)
+    return _Periods(both[..., 0, :], both[..., 1, :], np.arange(shortest, longest + 1.0))
 
 
 def _candidates(periods: _Periods, rate: int) -> _Candidates:
     """Each frame's best peaks of correlation, on a last axis. If a frame has too few, the rest are _IMPOSSIBLE."""
-    before, middle, after = periods.correlation[..., :-2], periods.correlation[..., 1:-1], periods.correlation[..., 2:]
-    bonus = (OCTAVE_COST * np.log2(periods.lags[-1] / periods.lags[1:-1])).astype(np.float32)
-    score = middle + bonus + HARMONIC_WEIGHT * periods.harmonicity[..., 1:-1]
-    score[(middle <= before) | (middle < after)] = _IMPOSSIBLE
-    picks, exists = [], []
-    for _ in range(CANDIDATES):
-        pick = score.argmax(-1, keepdims=True)
-        picks.append(pick)
-        exists.append(np.take_along_axis(score, pick, -1) > _IMPOSSIBLE)
-        np.put_along_axis(score, pick, _IMPOSSIBLE, -1)
-    best = np.concatenate(picks, -1)
-    shift, height = vertex(*(np.take_along_axis(periods.correlation, best + n, -1) for n in range(3)))
-    _, harmonicity = vertex(*(np.take_along_axis(periods.harmonicity, best + n, -1) for n in range(3)))
+    shape, lags = (*periods.correlation.shape[:-1], CANDIDATES), len(periods.lags)
+    correlations, harmonicities = (np.ravel(each) for each in (periods.correlation, periods.harmonicity))
+    # With the frames end to end, all their peaks are found at once. A frame's first and last lags are none.
+    is_peak = np.zeros(len(correlations), bool)
+    rises = correlations[1:] > correlations[:-1]
+    is_peak[1:-1] = rises[:-1] & ~rises[1:]
+    is_peak[::lags] = is_peak[lags - 1 :: lags] = False
+    peaks = np.flatnonzero(is_peak)
+    frame, lag = np.divmod(peaks, lags)
+    bonus = (OCTAVE_COST * np.log2(periods.lags[-1] / periods.lags)).astype(np.float32)
+
+    # Each frame's peaks are laid in a row, from which the best are taken.
+    counts = np.bincount(frame, minlength=len(correlations) // lags)
+    column = np.arange(len(peaks)) - (np.cumsum(counts) - counts)[frame]
+    scores = np.full((len(counts), max(counts.max(), CANDIDATES)), _IMPOSSIBLE, np.float32)
+    scores[frame, column] = correlations[peaks] + bonus[lag] + HARMONIC_WEIGHT * harmonicities[peaks]
+    places = np.ones(scores.shape, np.intp)
+    places[frame, column] = lag
+    rows, best = np.arange(len(counts))[:, None], np.argsort(-scores, kind="stable")[:, :CANDIDATES]
+    exists, lag = best < counts[:, None], places[rows, best]
+
+    shift, height = vertex(*(correlations[rows * lags + lag + n] for n in (-1, 0, 1)))
+    _, harmonicity = vertex(*(harmonicities[rows * lags + lag + n] for n in (-1, 0, 1)))
     # A correlation above 1 comes of a change in loudness, and is no better for it.
-    correlation = np.where(np.concatenate(exists, -1), np.minimum(height, 2 - height) + bonus[best], _IMPOSSIBLE)
-    return _Candidates(rate / (periods.lags[best + 1] + shift), correlation, harmonicity)
+    correlation = np.where(exists, np.minimum(height, 2 - height) + bonus[lag], _IMPOSSIBLE)
+    f0 = rate / (periods.lags[lag] + shift)
+    return _Candidates(f0.reshape(shape), correlation.reshape(shape), harmonicity.reshape(shape))
 
 
 def _pick(values: Floats, index: Ints) -> Floats:

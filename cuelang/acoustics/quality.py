@@ -1,8 +1,10 @@
 """What a recording can give: the band that it really holds, whatever its sampling rate says, and where it clips."""
 
+from functools import cache
+
 import numpy as np
 
-from cuelang.acoustics.sound import RATE, decibels, every_frame, hann, power_spectra
+from cuelang.acoustics.sound import RATE, decibels, every_frame, hann
 from cuelang.arrays import Floats, Ints
 
 STEP = 100  # Hz between bins
@@ -19,7 +21,7 @@ USUAL = (4000, 5000, 5512.5, 6000, 8000, 11025, 12000, 16000, 22050, 24000)  # h
 ROLL_OFF = 0.89  # a resampler's filter sets in above this share of them
 
 # A low cut is sought in frames of 50 ms, which have a bin every 20 Hz.
-LOW_FRAME, LOW_STEP, LOW_FRAMES = RATE // 20, 20, 48
+LOW_FRAME, LOW_STEP, LOW_FRAMES, LOW_BINS = RATE // 20, 20, 48, 30
 BASS, LOW_MIDDLE = slice(2, 5), slice(10, 20)  # the bins from 40 to 80 Hz, and from 200 to 380 Hz
 # In seven corpora, the bass of the quietest frames lay under 17 dB below the low middle in 99% of recordings.
 # After a fourth-order filter at 300 Hz it lay over 22 dB below in 95%.
@@ -72,6 +74,8 @@ def find_bandwidth(samples: Floats, rate: int) -> float:
 
 def _with_sound(frames: Floats) -> Floats:
     """Without the frames of digital silence, in which all samples are equal."""
+    if (frames[:, 0] != frames[:, 1:8].T).any(0).all():  # the first samples mostly settle it
+        return frames
     sounding: Floats = frames[(frames != frames[:, :1]).any(1)]
     return sounding
 
@@ -113,7 +117,7 @@ def find_low_cut(samples: Floats, bandwidth: float) -> float:
     frames = _with_sound(every_frame(samples, LOW_FRAME)[::hop])
     if len(frames) < 4:
         return 0
-    power = power_spectra(frames, hann(LOW_FRAME) ** 2, LOW_FRAME, LOW_MIDDLE.stop + 10)
+    power = np.square(np.abs((np.ascontiguousarray(frames, np.float32) @ _low_transform()).view(np.complex64)))
     loudness = power[:, LOW_MIDDLE.start :].sum(1)
     quietest = loudness.argsort()[: max(len(power) // 4, 2)]
     pauses = power[quietest[decibels(loudness[quietest]) < decibels(loudness.max()) - PAUSE_DB]]
@@ -122,6 +126,15 @@ def find_low_cut(samples: Floats, bandwidth: float) -> float:
     if bandwidth <= TELEPHONE_HZ and _fall_to_bass(power) > TELEPHONE_CUT_DB:
         return _lower_edge(power)
     return 0
+
+
+@cache
+def _low_transform() -> Floats:
+    """The matrix from a frame to the real and imaginary parts of its lowest bins. For so few, it beats an FFT."""
+    window = hann(LOW_FRAME) ** 2
+    waves = np.exp(-2j * np.pi * np.outer(np.arange(LOW_FRAME), np.arange(LOW_BINS)) / LOW_FRAME)
+    waves -= np.average(waves, 0, window)  # which takes out each frame's mean
+    return np.asarray(waves * window[:, None], np.complex64).view(np.float32)
 
 
 def _fall_to_bass(power: Floats) -> float:
@@ -139,25 +152,30 @@ def find_clipped(samples: Floats) -> Ints:
     """The positions of the samples that an overloaded input has cut off, in order."""
     if not len(samples):
         return np.zeros(0, np.intp)
-    return np.sort(np.concatenate([_clipped_above(samples), _clipped_above(-samples)]))
+    highest, lowest = float(samples.max()), float(samples.min())
+    above, below = np.flatnonzero(samples > highest / 2), np.flatnonzero(samples < lowest / 2)
+    sides = [_clipped_at(samples, loud, peak) for loud, peak in ((above, highest), (below, lowest))]
+    return np.sort(np.concatenate(sides))
 
 
-def _clipped_above(samples: Floats) -> Ints:
-    """Resampling makes a flat top ripple, so the height at which it was cut may lie well under the highest sample."""
-    highest = float(samples.max())
-    loud = np.flatnonzero(samples > highest / 2)
-    if highest <= 0 or len(loud) < FEWEST_FLAT:
+def _clipped_at(samples: Floats, loud: Ints, peak: float) -> Ints:
+    """Those of the `loud` samples on one side, which reach more than half way to its `peak`, that are clipped.
+
+    Resampling makes a flat top ripple, so the height at which it was cut may lie well under the peak.
+    """
+    if len(loud) < FEWEST_FLAT or samples[loud[0]] * peak <= 0:
         return loud[:0]
     # Steps are counted down from the top.
-    steps = ((1 - samples[loud] / highest) / CLIP_STEP).astype(int)
-    counts = np.bincount(steps, minlength=round(0.5 / CLIP_STEP) + 1).tolist()
+    steps = ((1 - samples[loud] / peak) / CLIP_STEP).astype(int)
+    # How many samples lie above each step.
+    higher = [0, *np.bincount(steps, minlength=round(0.5 / CLIP_STEP) + 1).cumsum().tolist()]
     for width, times in PILES.items():
-        for step in range(len(counts) - width - 6):
+        for step in range(len(higher) - width - 7):
             end = step + width
-            pile = sum(counts[step:end])
+            pile = higher[end] - higher[step]
             # What so many steps would hold without clipping is judged from five steps a little lower.
-            usual = width * (sum(counts[end + 2 : end + 7]) / 5 + 2)
-            if pile >= times * usual and sum(counts[:step]) < 2 * pile:
+            usual = width * ((higher[end + 7] - higher[end + 2]) / 5 + 2)
+            if pile >= times * usual and higher[step] < 2 * pile:
                 positions = loud[(steps >= step - 2) & (steps <= end)]
                 three_in_a_row = positions[2:] - positions[:-2] == 2
                 if np.mean(three_in_a_row) > IN_RUNS:

@@ -6,13 +6,13 @@ numbers that did well on four corpora that people had marked, clean and spoiled;
 """
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from cuelang.acoustics.envelopes import WAVE_RATE, Envelopes, max_over, mean_over, step, sum_before
-from cuelang.acoustics.sound import RATE, TINY, Sound, decibels, hann
+from cuelang.acoustics.sound import RATE, TINY, Sound, decibels, hann, rectified
 from cuelang.arrays import Floats, Mask
 
 # For the Methods of a paper.
@@ -172,10 +172,11 @@ def find_burst(heard: Envelopes, voice: Voice, earliest: Floats, latest: Floats)
     silence = np.maximum(quiet.min(-1, keepdims=True) + NOISE_DB, level.max(-1, keepdims=True) - SILENCE_DB)
     since_quietest = heard.frames >= quiet.argmin(-1, keepdims=True)
     # Against the highest level of a whole pitch period, so that a glottal pulse is no rise.
-    rises = np.maximum(max_over(heard.bands, 0, 4) - max_over(heard.bands, -11, -1), 0)
+    # One band at a time fits in the processor's cache.
+    rises = [rectified(max_over(band, 0, 4) - max_over(band, -11, -1)) for band in heard.bands]
     clues = {
         "lasting rise": mean_over(level, 0, 15) - mean_over(level, -20, -1),
-        "abrupt rise": rises.mean(0),
+        "abrupt rise": sum(rises) / len(rises),
         # Of two bursts, the first counts.
         "sound before": np.maximum(max_over(level, -15, -1) - silence, 0),
         # The vowel's onset may rise more than a faint burst does, but by then sound has passed since the closure.
@@ -186,7 +187,7 @@ def find_burst(heard: Envelopes, voice: Voice, earliest: Floats, latest: Floats)
     }
     # A recording that was cut out of running speech begins with a click.
     first = _best(heard, clues, BURST_WEIGHTS, heard.between(np.fmax(earliest, 0.005), latest))
-    return Moment(first.time - 0.001, first.scores), heard.near(rises, first.time, -2, 3).max((0, 2))
+    return Moment(first.time - 0.001, first.scores), heard.near(reduce(np.maximum, rises), first.time, -2, 3).max(-1)
 
 
 def lead_after(heard: Envelopes, voice: Voice, moment: Floats, end: Floats) -> Floats:

@@ -22,6 +22,7 @@ _LOSSY = ("MPEG_LAYER_I", "MPEG_LAYER_II", "MPEG_LAYER_III", "VORBIS", "OPUS")
 _SHORT_S = 60  # a lossy file up to this long is decoded whole
 _RUN_UP_S = 1  # how long before a window the decoding of a longer one starts
 _LAST_PAGE_S = 10  # what the last page of an Ogg file may hold
+_MOST_OF_FILE = 0.6  # from this share on, it is quicker to decode a FLAC file whole
 _STDERR = threading.Lock()
 _WIDE_BAND = 12_000  # in Hz: lower sampling rates lose the peak of a dental burst
 _ANNOUNCED = re.compile(r"(?:data|SSND) *: *(\d+) \(should be (\d+)\)")  # libsndfile's note of a wrong size
@@ -131,8 +132,29 @@ def open_audio(recording: Recording) -> Iterator[AudioFile]:
 
 
 def read_samples(recording: Recording, start_s: float, end_s: float) -> Floats:
+    is_most_of_file = start_s >= 0 and end_s <= recording.duration < (end_s - start_s) / _MOST_OF_FILE
+    if is_most_of_file and recording.audio.suffix == ".flac" and (whole := _whole_flac(recording)) is not None:
+        return np.ascontiguousarray(whole[round(start_s * recording.rate) : round(end_s * recording.rate)])
     with open_audio(recording) as sound:
         return sound.read_samples(start_s, end_s)
+
+
+def _whole_flac(recording: Recording) -> Floats | None:
+    """The recording's channel, or None if anything is amiss, which libsndfile is then left to explain.
+
+    miniaudio takes three fifths of libsndfile's time, but it passes over a damaged frame without a word. Only the
+    length of the whole file shows that, so it is never asked for a part.
+    """
+    import miniaudio
+
+    try:
+        sound = miniaudio.flac_read_f32(recording.audio.read_bytes())
+    except (OSError, miniaudio.DecodeError):
+        return None
+    is_whole = sound.num_frames == round(recording.duration * recording.rate)
+    if not is_whole or sound.sample_rate != recording.rate or sound.nchannels <= recording.channel:
+        return None
+    return np.frombuffer(sound.samples, np.float32)[recording.channel :: sound.nchannels]
 
 
 def read_header(path: Path) -> Header:

@@ -16,6 +16,8 @@ from cuelang.output.atomic import rewrite_text
 from cuelang.text import read_text
 
 FILE_NAME = "cuelang.txt"
+# Windows hides the extension, so people type it again.
+_FILE_NAMES = [stem + ending for stem in ("cuelang", "Cuelang", "CUELANG") for ending in (".txt", ".TXT", ".txt.txt")]
 _RULE = re.compile(r"(?P<by>folder|name|file|one)s?(?:[\s:]+(?P<number>[1-9]\d?))?")
 _RULE_HINT = "write folder, name (the start of the file's name), file (each is another person) or one"
 _LINE = re.compile(r"(?:--)?(?P<key>\w+)\s*[:=,;\s]\s*(?P<value>.*)")
@@ -112,9 +114,9 @@ def _read_setting(line: str, folder: Path, where: str) -> tuple[str, str]:
 
 
 def _file_in(folder: Path) -> Path | None:
-    endings = (".txt", ".TXT", ".txt.txt")  # Windows hides the extension, so people type it again
-    names = (stem + ending for stem in ("cuelang", "Cuelang", "CUELANG") for ending in endings)
-    return next((folder / name for name in names if os.path.isfile(folder / name)), None)  # noqa: PTH113
+    # A corpus may have thousands of folders, and pathlib takes longer to join a name than the system does to seek it.
+    found = next(filter(os.path.isfile, (f"{folder}{os.sep}{name}" for name in _FILE_NAMES)), None)
+    return Path(found) if found else None
 
 
 def save_stated(corpus: Corpus, paths: Sequence[Path], stated: Stated) -> list[Path]:

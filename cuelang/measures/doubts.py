@@ -16,7 +16,7 @@ from cuelang.corpus.ipa import of_class
 from cuelang.measures.batch import NEIGHBOURS, Manner, manners
 from cuelang.measures.cache import Analysis
 from cuelang.measures.landmarks import SONOROUS, landmarks
-from cuelang.measures.of_pitch import pitch_needs
+from cuelang.measures.of_pitch import f0_analysis
 from cuelang.measures.quality import SPEECH_CUT_HZ
 from cuelang.measures.query import Query
 from cuelang.measures.tracks import formants
@@ -126,7 +126,7 @@ def doubt_of_vot(tokens: "Tokens", query: Query) -> Floats:
 
 
 def _formant_needs(query: Query) -> list[Analysis]:
-    return [formants, *pitch_needs(Query("f0"), fine=False)]
+    return [formants, landmarks, f0_analysis(Query("f0"))]
 
 
 @measure(

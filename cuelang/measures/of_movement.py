@@ -167,7 +167,7 @@ def _part(tokens: "Tokens", track: FrameTrack, column: int, segment: str, when: 
 
 
 def _pitch_curve(tokens: "Tokens", query: Query) -> Curve:
-    return _part(tokens, pitch_of(tokens, query, fine=True), F0, query.segment or Segment.VOWEL, query.when)
+    return _part(tokens, pitch_of(tokens, query), F0, query.segment or Segment.VOWEL, query.when)
 
 
 def _formant_curve(column: int, tokens: "Tokens", query: Query) -> Curve:

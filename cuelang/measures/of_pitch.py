@@ -19,15 +19,16 @@ from cuelang.arrays import Floats, Ints
 from cuelang.measures.batch import Batch, Manner
 from cuelang.measures.cache import Analysis, analysis
 from cuelang.measures.landmarks import bounds, landmarks, landmarks_of, span
-from cuelang.measures.query import Query, Segment
+from cuelang.measures.query import Query, Segment, When
 from cuelang.measures.settings import PITCH_RANGE
-from cuelang.measures.tracks import FrameTrack, even_frames, follow, is_fine, moment
+from cuelang.measures.tracks import COARSE, FrameTrack, even_frames, follow, is_fine, moment
 from cuelang.measures.vocabulary import TablePlace, measure
 
 if TYPE_CHECKING:
     from cuelang.measures.tokens import Tokens
 
 F0, CREAKY = 0, 1  # the columns of a pitch track
+MOST_FRAMES = 32  # that a range is fitted to; their median is good to about 4%, and a range is rounded by 12%
 
 # Every measure of f0 begins its method with this.
 F0_METHOD = (
@@ -63,15 +64,22 @@ def _fit_ranges(batch: Batch) -> None:
     phones = np.column_stack([sample.phones(offset) for offset in offsets])
     times = phones["start"] + (phones["end"] - phones["start"]) * shares
     rows, columns = np.nonzero(np.isin(phones["manner"], (Manner.VOWEL, Manner.SONORANT, Manner.UNKNOWN)))
+    heard = np.concatenate([_spread(np.flatnonzero(speaker[rows] == key)) for key in voices])
+    rows, columns = rows[heard], columns[heard]
     f0 = np.full(times.shape, np.nan)
     f0[rows, columns] = track_pitch(sample.sound().take(rows), times[rows, columns][:, None], *SEARCH_RANGE)[:, 0]
     for key in voices:
         _fitted[key] = fit_range(f0[speaker == key])
 
 
+def _spread(frames: Ints) -> Ints:
+    count = min(len(frames), MOST_FRAMES)
+    return frames[np.arange(count) * len(frames) // max(count, 1)]
+
+
 @analysis(*PITCH_RANGE, "burst window", pooled=True, by_speaker=True)
-def pitch(batch: Batch, segment: str, fine: bool) -> Floats:
-    """At each frame of the segment: f0, and 100 if the voice is creaky, else 0."""
+def pitch(batch: Batch, segment: str, fine: bool, frame: int | None = None) -> Floats:
+    """At each frame of the segment, or at one `frame` alone: f0, and 100 if the voice is creaky, else 0."""
     ranges, sound = batch.result(pitch_ranges), batch.sound()
     # A fitted limit may be passed on good evidence, but one that the user sets is final.
     lowest = batch.settings.get("pitch floor", LOWEST_F0)
@@ -82,7 +90,7 @@ def pitch(batch: Batch, segment: str, fine: bool) -> Floats:
         for floor, ceiling in set(map(tuple, ranges[rows].tolist())):
             has_range = (ranges[rows] == (floor, ceiling)).all(1)
             limits = PitchRange(floor, ceiling, lowest, highest)
-            f0, creaky = follow_voice(sound.take(rows[has_range]), times[has_range], limits, fine)
+            f0, creaky = follow_voice(sound.take(rows[has_range]), times[has_range], limits, fine, frame)
             track[has_range] = np.stack([f0, 100 * creaky], -1)
         return track
 
@@ -96,16 +104,24 @@ def pitch_track(batch: Batch, segment: str, fine: bool) -> FrameTrack:
     return FrameTrack(times, batch.result(pitch.given(segment, fine)).astype(float))
 
 
-def pitch_of(tokens: "Tokens", query: Query, fine: bool) -> FrameTrack:
-    """The result of `pitch` with its times, as a measure reads it."""
+def pitch_of(tokens: "Tokens", query: Query) -> FrameTrack:
+    """The fine result of `pitch` with its times, as a measure reads it."""
     segment = query.segment or Segment.VOWEL
-    times = even_frames(*bounds(tokens.landmarks, segment, tokens.in_force), fine)
-    return FrameTrack(times, tokens.analysed(pitch.given(segment, fine)))
+    times = even_frames(*bounds(tokens.landmarks, segment, tokens.in_force), fine=True)
+    return FrameTrack(times, tokens.analysed(pitch.given(segment, True)))
 
 
-def pitch_needs(query: Query, fine: bool = True) -> list[Analysis]:
+def pitch_needs(query: Query) -> list[Analysis]:
     """The `needs` of a measure that calls `pitch_of`."""
-    return [landmarks, pitch.given(query.segment or Segment.VOWEL, fine)]
+    return [landmarks, pitch.given(query.segment or Segment.VOWEL, True)]
+
+
+def f0_analysis(query: Query) -> Analysis:
+    """The analysis that `f0` reads. At the middle, as it is mostly asked for, one frame is enough."""
+    segment = query.segment or Segment.VOWEL
+    if query.when in (When(), When(at=50)):
+        return pitch.given(segment, False, COARSE // 2)
+    return pitch.given(segment, is_fine(query.when))
 
 
 @measure(
@@ -113,7 +129,7 @@ def pitch_needs(query: Query, fine: bool = True) -> list[Analysis]:
     "Hz",
     timed=True,
     tabled=(TablePlace.CONTOUR,),
-    needs=lambda query: pitch_needs(query, is_fine(query.when)),
+    needs=lambda query: [landmarks, f0_analysis(query)],
     method=f"{F0_METHOD} The value of f0 was read at the vowel's midpoint, unless a cue stated otherwise.",
 )
 def fundamental(tokens: "Tokens", query: Query) -> Floats:
@@ -124,8 +140,10 @@ def fundamental(tokens: "Tokens", query: Query) -> Floats:
     1000 Hz, and the slow pulses of creak down to 40 Hz. A period counts only if the spectrum has its
     harmonics, so a whisper has none.
     """
-    part = moment(tokens.landmarks, query.segment or Segment.VOWEL, query.when, tokens.in_force)
-    return pitch_of(tokens, query, is_fine(query.when)).mean(F0, *part)
+    segment = query.segment or Segment.VOWEL
+    times = even_frames(*bounds(tokens.landmarks, segment, tokens.in_force), is_fine(query.when))
+    track = FrameTrack(times, tokens.analysed(f0_analysis(query)))
+    return track.mean(F0, *moment(tokens.landmarks, segment, query.when, tokens.in_force))
 
 
 @measure(
@@ -141,4 +159,4 @@ def fundamental(tokens: "Tokens", query: Query) -> Floats:
 def creak_fraction(tokens: "Tokens", query: Query) -> Floats:
     """How much of the vowel, in %, has pulses that are slower than the speaker's range of f0, or very uneven."""
     part = span(tokens.landmarks, query.segment or Segment.VOWEL, query.when, tokens.in_force)
-    return pitch_of(tokens, query, fine=True).mean(CREAKY, *part)
+    return pitch_of(tokens, query).mean(CREAKY, *part)

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 from pathlib import Path
 
 from cuelang.corpus.tiers import Annotation, FormatError, Interval, Tier
@@ -55,7 +55,8 @@ def _by_tier(tokens: list[str]) -> Annotation:
     if tokens[1] != '"TextGrid"':
         raise FormatError(f"holds a {tokens[1][1:-1][:40]}, not a TextGrid")
     # Tiers are found by their class, not by the sizes announced, which editing by hand leaves stale.
-    heads = [i for i, token in enumerate(tokens[:-1]) if token in _WIDTH and tokens[i + 1][0] == '"']
+    classes = compress(range(len(tokens) - 1), map(_WIDTH.__contains__, tokens))
+    heads = [at for at in classes if tokens[at + 1][0] == '"']
     warnings: list[str] = []
     tiers = [_read_tier(tokens, head, stop, warnings) for head, stop in pairwise([*heads, len(tokens)])]
     if len(tokens) != _FILE_HEAD:

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -68,6 +67,11 @@ def _as_text(word: str) -> str:
 def _cells(column: Column) -> list[str | None]:
     if isinstance(column, Words):
         return Words(column.codes, tuple(map(_as_text, column.names))).tolist()
+    # Rounded values recur, so each is written out once. They are told apart by their bits, as 0.0 equals -0.0.
+    bits, which = np.unique(column.values.view(f"i{column.values.itemsize}"), return_inverse=True)
+    distinct = bits.view(column.values.dtype)
     # str of a numpy float is the shortest text that reads back as the same number of its width.
-    values = column.values.tolist() if column.values.dtype == np.float64 else column.values
-    return [None if math.isnan(value) else str(value) for value in values]
+    texts = np.array([*map(str, distinct.tolist() if distinct.dtype == np.float64 else distinct)], object)
+    texts[np.isnan(distinct)] = None
+    cells: list[str | None] = texts[which].tolist()
+    return cells
