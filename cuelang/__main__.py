@@ -45,7 +45,7 @@ def main() -> None:
     # Our matrices are small and our parallel work is by process, so more BLAS threads only spin.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # Loading makes many objects that all stay, and by default they are searched for rubbish again and again.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     output: list[_Redirected] = []
     sys.stdout, sys.stderr = _prepared(sys.stdout, output), _prepared(sys.stderr, [])
     try:

@@ -6,7 +6,6 @@ from functools import cache, cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from cuelang.acoustics.sound import RATE, Sound, decibels, hann
 from cuelang.arrays import Floats, Ints, Mask
@@ -89,16 +88,22 @@ class Envelopes:
         """Each token's values from frame `first` to just before `last`, counted from its time."""
         count = len(self.frames)
         frame = np.fmin(np.fmax(self.frame(time), 0), count - 1).astype(np.intp)
-        frames = np.minimum(np.maximum(frame + np.arange(first, last), 0), count - 1)
-        return np.asarray(values[..., np.arange(len(frames))[:, None], frames])
+        return _around(values, frame, first, last)
 
     def mean_at(self, values: Floats, time: Floats, first: int, last: int) -> Floats:
         return np.asarray(self.near(values, time, first, last).mean(-1))
 
     def wave_before(self, time: Floats, count: int) -> Floats:
         """So many samples of each token's low waveform, up to its time."""
-        samples = np.fmax(2 * self.frame(time), 0).astype(int) + np.arange(-count, 0)
-        return np.take_along_axis(self.wave, samples.clip(0, self.wave.shape[1] - 1), -1)
+        return _around(self.wave, np.fmax(2 * self.frame(time), 0).astype(np.intp), -count, 0)
+
+
+def _around(values: Floats, places: Ints, first: int, last: int) -> Floats:
+    """Each token's values from `first` to just before `last`, counted from its place. Beyond its ends they repeat."""
+    tokens, count = values.shape[-2:]
+    index = np.minimum(np.maximum(places + np.arange(first, last), 0), count - 1)
+    index += np.arange(0, tokens * count, count)[:, None]
+    return values.reshape(*values.shape[:-2], tokens * count).take(index, -1)
 
 
 def envelopes(sound: Sound, end: Floats, window: Window) -> Envelopes:
@@ -147,9 +152,24 @@ def _filter_low(samples: Floats) -> Floats:
 
 def _voice_bar(wave: Floats) -> Floats:
     length = round(VOICE_BAR_S * WAVE_RATE)
-    padded = np.pad(wave, ((0, 0), (length // 2, length // 2)))
-    parts = sliding_window_view(padded, length, -1)[:, :-1:2] @ _pair(VOICE_BAR_HZ, length, WAVE_RATE).T
-    return np.asarray(np.square(parts[..., 0]) + np.square(parts[..., 1]))
+    padded = np.zeros((len(wave), wave.shape[1] + 2 * length), np.float32)
+    padded[:, length // 2 :][:, : wave.shape[1]] = wave
+    # The filter is applied in blocks as the low one is, but reaches only into the next block.
+    count = wave.shape[1] // 2
+    blocks = padded[:, : padded.shape[1] // length * length].reshape(len(wave), -1, length)
+    own, after = _voice_bar_filter()
+    parts = np.square(blocks[:, :-1] @ own + blocks[:, 1:] @ after).reshape(len(wave), -1, 2)[:, :count]
+    return np.asarray(parts[..., 0] + parts[..., 1])
+
+
+@cache
+def _voice_bar_filter() -> Floats:
+    """Two matrices from a block of the waveform to the cosine and sine parts of each of its frames."""
+    length = round(VOICE_BAR_S * WAVE_RATE)
+    matrix = np.zeros((2 * length, length), np.float32)
+    for first in range(0, length, 2):
+        matrix[first : first + length, first : first + 2] = _pair(VOICE_BAR_HZ, length, WAVE_RATE).T
+    return matrix.reshape(2, length, length)
 
 
 @cache

@@ -284,8 +284,9 @@ def _choose(frequency: Floats, bandwidth: Floats, wanted: Floats | None) -> Ints
     Frequencies are shares of the ceiling. F4 is chosen last, since many vowels show none; it is then -1.
     """
     # A missing resonance is made so high and so broad that it is never chosen over one that exists.
-    place = np.nan_to_num(np.log(frequency), nan=3)
-    bandwidth = np.nan_to_num(bandwidth, nan=1e4)
+    # numpy is slow along a short axis, so the tokens are laid next to each other in memory.
+    place = np.asfortranarray(np.where(np.isnan(frequency), 3, np.log(frequency)))
+    bandwidth = np.asfortranarray(np.where(np.isnan(bandwidth), 1e4, bandwidth))
     costs, steps = _costs(place, bandwidth, wanted)
 
     # F1 to F3 are chosen together. A triple pays for its own three, and for each lower resonance that it passes over.
@@ -317,7 +318,7 @@ def _costs(place: Floats, bandwidth: Floats, wanted: Floats | None) -> tuple[lis
     for neutral, (below, above) in zip(NEUTRAL, SPREAD, strict=True):
         off = place - np.float32(np.log(neutral))
         costs.append(0.5 * np.square(np.maximum(off / above, -off / below)) + broad)
-    moves = np.abs(place[:, 1:, :, None] - place[:, :-1, None])
+    moves = np.abs(np.subtract(place[:, 1:, :, None], place[:, :-1, None], order="F"))
     step = JUMP * frames * moves
     # F4 may be missing from some frames, so its costs are capped.
     costs[3] = np.minimum(costs[3], 2 * NO_FOURTH)

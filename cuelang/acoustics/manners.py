@@ -23,6 +23,7 @@ DEPTH_DB = 50  # levels further than this under the loudest sound nearby are all
 CHUNK, NEAR_CHUNKS = 10, 6  # "nearby" is this many chunks of frames to each side
 _NEARBY = np.arange(-NEAR_CHUNKS, NEAR_CHUNKS + 1)[:, None]
 _TOGETHER = 256  # frames that fit in the processor's cache
+RUNNING_SPEECH_S = 4  # a shorter recording may hold just a word or two; a round number
 WEIGHTS = Path(__file__).with_name("manners.npz")
 
 
@@ -36,57 +37,65 @@ class HeardManner(IntEnum):
     FRICATIVE = 4
 
 
-def band_levels(samples: Floats) -> Floats:
-    """Samples at 16 kHz as (bands, frames), in dB."""
-    count = max(len(samples) // HOP, 1)
+def band_levels(samples: Floats, step: int = 1) -> Floats:
+    """Samples at 16 kHz as (bands, frames), in dB. With a `step` of 2, every other frame is left out."""
     padded = np.zeros(len(samples) + 2 * WINDOW, np.float32)
     lead = (WINDOW - HOP) // 2  # which centres each window on its 10 ms
     padded[lead : lead + len(samples)] = samples
-    frames = every_frame(padded, WINDOW)[::HOP][:count]
-    power = np.empty((len(EDGES) - 1, count), np.float32)
-    for first in range(0, count, _TOGETHER):
+    frames = every_frame(padded, WINDOW)[::HOP][: max(len(samples) // HOP, 1) : step]
+    power = np.empty((len(frames), len(EDGES) - 1), np.float32)
+    for first in range(0, len(frames), _TOGETHER):
         # Without a norm, numpy's FFT would convert to double precision, at twice the cost.
         parts = np.fft.rfft(frames[first : first + _TOGETHER] * hann(WINDOW), norm="forward").view(np.float32)
         parts *= parts
-        power[:, first : first + _TOGETHER] = _bands() @ parts.T
-    return decibels(power)
+        power[first : first + _TOGETHER] = parts @ _bands()
+    return decibels(np.ascontiguousarray(power.T))
 
 
 @cache
 def _bands() -> Floats:
     """Which band each real and imaginary part of a transform belongs to."""
-    hertz = np.repeat(np.fft.rfftfreq(WINDOW, 1 / RATE), 2)
-    edges = np.array(EDGES)[:, None]
-    return np.asarray((hertz >= edges[:-1]) & (hertz < edges[1:]), np.float32)
+    hertz = np.repeat(np.fft.rfftfreq(WINDOW, 1 / RATE), 2)[:, None]
+    return np.asarray((hertz >= EDGES[:-1]) & (hertz < EDGES[1:]), np.float32)
 
 
-def describe(levels: Floats) -> Floats:
+def describe(levels: Floats, step: int = 1) -> Floats:
     """What the network is told of each frame, as (inputs, frames). No gain changes it."""
-    count = levels.shape[1]
+    count, chunk, context = levels.shape[1], CHUNK // step, [frames // step for frames in CONTEXT]
     # Each band's highest level in each chunk, then in the chunks nearby, and that again for each frame.
-    in_chunk = np.maximum.reduceat(levels, np.arange(0, count, CHUNK), axis=1)
+    in_chunk = np.maximum.reduceat(levels, np.arange(0, count, chunk), axis=1)
     nearby = in_chunk.take(np.arange(in_chunk.shape[1]) + _NEARBY, 1, mode="clip").max(1)
-    peaks = nearby.repeat(CHUNK, 1)[:, :count]
+    peaks = nearby.repeat(chunk, 1)[:, :count]
     floor = peaks.max(0) - DEPTH_DB
     levels = np.maximum(levels, floor)
     # Each band against its own peak, which takes out the colour of the microphone.
     relative = levels - np.maximum(peaks, floor)
-    reach = max(CONTEXT)
+    reach = max(context)
     relative = relative.take(np.arange(-reach, count + reach), 1, mode="clip")
-    shifted = [relative[:, reach + step : reach + step + count] for step in CONTEXT]
+    shifted = [relative[:, reach + shift : reach + shift + count] for shift in context]
     inputs: Floats = np.concatenate([*shifted, levels - levels.max(0)])
     inputs /= 20  # from dB to numbers around 0
     inputs += 1
     return inputs
 
 
-def likelihoods(levels: Floats) -> Floats:
-    """As (manners, frames): how many times likelier each manner is for a frame than for any frame."""
+def likelihoods(samples: Floats, step: int = 1) -> Floats:
+    """From samples at 16 kHz, as (manners, frames): how many times likelier each manner is than in any frame."""
     first, first_bias, second, second_bias, shares = _weights()
-    scores = second @ rectified(first @ describe(levels) + first_bias) + second_bias
+    scores = second @ rectified(first @ describe(band_levels(samples, step), step) + first_bias) + second_bias
     odds = np.exp(scores - scores.max(0))
     ratios: Floats = odds / odds.sum(0) / shares
     return ratios
+
+
+def quick_likelihoods(samples: Floats) -> Floats:
+    """The same, but of running speech only every other frame is heard, which is enough to check its labels."""
+    if len(samples) < RUNNING_SPEECH_S * RATE:
+        return likelihoods(samples)
+    # The network sees only frames an even number apart, so it does not miss the others.
+    ratios = likelihoods(samples, step=2).repeat(2, 1)
+    ratios[:, 1:-1:2] = (ratios[:, :-2:2] + ratios[:, 2::2]) / 2
+    return ratios[:, : len(samples) // HOP]
 
 
 def probability(ratios: Floats, manners: list[int]) -> Floats:
@@ -125,10 +134,7 @@ class Speech:
     @classmethod
     def of(cls, samples: Floats) -> "Speech":
         """From samples at 16 kHz. A frame is judged against the 0.7 s to each side of it, and no more."""
-        return cls.from_likelihoods(likelihoods(band_levels(samples)))
-
-    @classmethod
-    def from_likelihoods(cls, ratios: Floats) -> "Speech":
+        ratios = likelihoods(samples)
         return cls(
             pause=probability(ratios, [HeardManner.PAUSE]),
             vowel=probability(ratios, [HeardManner.VOWEL]),

@@ -12,12 +12,12 @@ def cheapest_path(cost: Floats, jump: Floats) -> Ints:
     """
     tokens, frames, _ = cost.shape
     # numpy is slow along a short last axis, so the tokens go last.
-    own, moves = (np.ascontiguousarray(np.moveaxis(each, 0, -1)) for each in (cost, jump))
-    totals = [own[0]]
+    own, moves = (np.asfortranarray(each).T for each in (cost, jump))
+    totals = [own[:, 0]]
     for frame in range(1, frames):
-        totals.append(own[frame] + (totals[-1] + moves[frame - 1]).min(1))
+        totals.append(own[:, frame] + (totals[-1][:, None] + moves[:, :, frame - 1]).min(0))
     path = np.empty((tokens, frames), np.intp)
-    path[:, -1] = totals[-1].argmin(0)
+    path[:, -1], each = totals[-1].argmin(0), np.arange(tokens)
     for frame in range(frames - 2, -1, -1):
-        path[:, frame] = (totals[frame].T + jump[np.arange(tokens), frame, path[:, frame + 1]]).argmin(-1)
+        path[:, frame] = (totals[frame] + moves[:, path[:, frame + 1], frame, each]).argmin(0)
     return path

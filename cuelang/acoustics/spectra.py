@@ -47,7 +47,10 @@ def span_spectra(sound: Sound, start: Floats, end: Floats, abrupt: bool = False,
         window = _windows(sound.rate)[is_abrupt.astype(int), length[owner]]
         power = power_spectra(frames, window, size)
         weight = np.add.reduceat(np.einsum("fn,fn->f", window, window), firsts)
-    spectra[known] = np.add.reduceat(power, firsts) * (2 / size / REFERENCE / weight)[:, None]
+    # Most spans have one window, and numpy is slow to add those up.
+    total, several = power[firsts], counts > 1
+    total[several] = np.add.reduceat(power[several[owner]], np.cumsum(counts[several]) - counts[several])
+    spectra[known] = total * (2 / size / REFERENCE / weight)[:, None]
     spectra[~(spectra.sum(-1) > 0)] = np.nan  # digital silence has no level and no shape
     return spectra
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cuelang.acoustics.manners import band_levels, likelihoods
+from cuelang.acoustics.manners import probability, quick_likelihoods
 from cuelang.acoustics.quality import find_clipped
 from cuelang.acoustics.sound import RATE, Sound, resample
 from cuelang.arrays import Floats, Ints, Mask
@@ -159,7 +159,11 @@ class Excerpt:
 
     def likelihoods(self) -> Floats:
         """How much each 10 ms from `begin` on sounds like each `Manner`, as (manners, frames)."""
-        return self.once("likelihoods", lambda: likelihoods(band_levels(self.samples())))
+        return self.once("likelihoods", lambda: quick_likelihoods(self.samples()))
+
+    def sonorous(self) -> Floats:
+        """The probability that each of those frames is a vowel or a sonorant."""
+        return self.once("sonorous", lambda: probability(self.likelihoods(), [Manner.VOWEL, Manner.SONORANT]))
 
     def clipped(self) -> Floats:
         """The times of the samples that are clipped, in order."""

@@ -18,7 +18,8 @@ from cuelang.measures.voices import Voices, timbre
 from cuelang.measures.workers import Bundle, Outcome, Task, blank, measure_all
 
 # A bundle is closed at either limit: enough to spread numpy's overhead, little enough to keep memory small.
-BUNDLE_TOKENS, BUNDLE_S = 320, 380
+# Its audio also stays under 32 MB, from which size glibc would get fresh memory from the system each time.
+BUNDLE_TOKENS, BUNDLE_S = 400, 440
 
 
 class Request(NamedTuple):

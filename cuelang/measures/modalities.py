@@ -44,7 +44,7 @@ def noise_ratios(excerpt: Excerpt) -> Floats:
 @analysis()
 def signal_rates(excerpt: Excerpt) -> Floats:
     powers = band_powers(excerpt.samples())
-    speech = Speech.from_likelihoods(excerpt.likelihoods()).spoken()
+    speech = Speech.of(excerpt.samples()).spoken()
     return signal_rate(powers, speech)[_middles(excerpt, len(powers))]
 
 

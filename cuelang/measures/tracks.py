@@ -17,11 +17,10 @@ from cuelang.acoustics.formants import (
     fit_ceilings,
     track_formants,
 )
-from cuelang.acoustics.manners import probability
 from cuelang.acoustics.pitch import VOICING_POINTS, is_voiced
 from cuelang.arrays import Floats, Ints, Mask
 from cuelang.corpus.model import FormantMark
-from cuelang.measures.batch import Batch, Manner
+from cuelang.measures.batch import Batch
 from cuelang.measures.cache import analysis
 from cuelang.measures.landmarks import Landmarks, landmarks_of, span
 from cuelang.measures.quality import CLEAR_OF_CUT, is_clipped, quality_of
@@ -214,9 +213,8 @@ def _voiced(batch: Batch, start: Floats, end: Floats) -> Mask:
     times_by_excerpt = np.split(np.nan_to_num(times), np.cumsum(batch.counts)[:-1])
     sonorous = []
     for excerpt, own in zip(batch.excerpts, times_by_excerpt, strict=True):
-        ratios = excerpt.likelihoods()
-        frames = frame_at(own - excerpt.begin, ratios.shape[1])
-        sonorous.append(probability(ratios[:, frames.ravel()], [Manner.VOWEL, Manner.SONORANT]).reshape(own.shape))
+        chances = excerpt.sonorous()
+        sonorous.append(chances[frame_at(own - excerpt.begin, len(chances))])
     voiced = np.zeros(len(known), bool)
     voiced[known] = is_voiced(batch.sound().take(known), times[known], np.concatenate(sonorous)[known])
     return voiced
