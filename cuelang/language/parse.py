@@ -204,11 +204,11 @@ def tokens_of(statement: syntax.Statement) -> list[Token]:
     """Every token of a statement that parsed, with positions counted from its start."""
     graded = isinstance(statement, syntax.CueStatement) and isinstance(statement.condition, syntax.GradedBody)
     text, start = plain(statement.span.text), _GRADED if graded else "statement"
-    if not any(
+    if "between" in text.lower() and not any(
         isinstance(node, syntax.RegionClause) and node.kind == syntax.RegionKind.BETWEEN for node in walk(statement)
     ):
         text = _between_as_name(text)
-    return list(_parser(graded).parse_interactive(text, start=start).iter_parse())
+    return _read(text, start)[1]
 
 
 def interactive_parsers(text: str) -> list[InteractiveParser]:
@@ -265,9 +265,18 @@ def statement_ranges(text: str) -> Iterator[tuple[int, int]]:
 
 
 @lru_cache(1024)
-def _tree(text: str, rule: str) -> Tree[Token]:
-    """Results are kept, since an editor has the file parsed after every key, and only one statement has changed."""
-    return _parser(rule == _GRADED).parse(text, start=rule)
+def _read(text: str, rule: str) -> tuple[Tree[Token], list[Token]]:
+    """The text's tree and all its tokens.
+
+    Results are kept, since an editor has the file parsed after every key, and only one statement has changed.
+    """
+    parser = _parser(rule == _GRADED).parse_interactive(text, start=rule)
+    try:
+        tokens = list(parser.iter_parse())
+        return parser.feed_eof(tokens[-1] if tokens else None), tokens
+    except UnexpectedInput as error:
+        error.interactive_parser = parser  # which tells what could have come there
+        raise
 
 
 def _parse(source: Source, text: str, offset: int, rule: str) -> Any:
@@ -275,7 +284,7 @@ def _parse(source: Source, text: str, offset: int, rule: str) -> Any:
     if text.count("(") > limits.NESTING:
         _refuse_deep_parentheses(source, text, offset)
     try:
-        tree = _tree(text, rule)
+        tree, _ = _read(text, rule)
     except UnexpectedInput as error:
         renamed = _between_as_name(text)
         if renamed != text:

@@ -74,14 +74,12 @@ def _without_each(vote: VoteFit, fitted: Weights) -> Iterator[tuple[int, Floats]
     per_sd = weights[:cues] * vote.votes.std(axis=1)
     heaviest = np.argsort(-per_sd, kind="stable")[: max(_LEAST_FITS, _FITTING // max(cues, 1) ** 2)]
     for at, i in enumerate(free[free < cues].tolist()):
+        # Each other weight follows as far as it covaries with this one.
         moved = weights.copy()
-        if per_sd[i] < _ONE_STEP or i not in heaviest:
-            # Each other weight follows as far as it covaries with this one.
-            moved[free] -= covariance[at] * weights[i] / covariance[at, at]
-        else:
-            # The fit starts with the cue's mean vote given to its class's prior.
-            moved[cues + vote.targets[i]] += weights[i] * vote.votes[i].mean()
-            refitted = vote.data.fit(np.delete(vote.votes, i, axis=0), np.delete(vote.targets, i), np.delete(moved, i))
+        moved[free] -= covariance[at] * weights[i] / covariance[at, at]
+        if per_sd[i] >= _ONE_STEP and i in heaviest:
+            start = np.delete(np.where(is_prior, moved, np.maximum(moved, 0)), i)
+            refitted = vote.data.fit(np.delete(vote.votes, i, axis=0), np.delete(vote.targets, i), start)
             moved = np.insert(refitted.values, i, 0)
         yield i, moved
 

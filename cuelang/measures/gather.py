@@ -34,6 +34,7 @@ class _Answer:
     def __init__(self, request: Request, settings: Mapping[str, float]) -> None:
         self.corpus, self._settings = request.corpus, settings
         self.keys = {analysis: analysis.key(settings) for analysis in request.analyses}
+        self.reads_voices = any(analysis.by_speaker for analysis in request.analyses)
         self.rows, self._order = np.unique(request.rows, return_inverse=True)
         edges = [(each.rows.start, each.rows.stop) for each in self.corpus.recordings]
         # For each recording, where its tokens begin and end among the rows.
@@ -41,9 +42,10 @@ class _Answer:
         self.results: dict[Analysis, Floats] = {}
 
     def put(self, analysis: Analysis, first: int, values: Floats) -> None:
-        if analysis not in self.results:
-            self.results[analysis] = np.full((len(self.rows), *values.shape[1:]), np.nan, values.dtype)
-        self.results[analysis][first : first + len(values)] = values
+        results = self.results.get(analysis)
+        if results is None:
+            results = self.results[analysis] = np.full((len(self.rows), *values.shape[1:]), np.nan, values.dtype)
+        results[first : first + len(values)] = values
 
     def finish(self) -> dict[Analysis, Floats]:
         """The results in the order of the request. An analysis that no recording could give is all NaN."""
@@ -172,13 +174,12 @@ class Gatherer:
         parts = entry.read() if entry else {}
         for answer in answers:
             first, last = answer.bounds[number]
-            tokens = answer.rows[first:last] - recording.rows.start
+            tokens = (answer.rows[first:last] - recording.rows.start).astype(np.int32)
             of_labels = digest(self._labels(answer.corpus)[recording.rows.start : recording.rows.stop].tobytes())
+            of_speaker = self._about_speaker(recording) if answer.reads_voices else ""
             missing = {}
             for analysis, of_analysis in answer.keys.items():
-                key = of_analysis + of_labels
-                if analysis.by_speaker:
-                    key += self._about_speaker(recording)
+                key = of_analysis + of_labels + (of_speaker if analysis.by_speaker else "")
                 values = _pick(parts[key], tokens) if key in parts else None
                 if values is not None:
                     answer.put(analysis, first, values)
@@ -250,5 +251,7 @@ class Gatherer:
 
 def _pick(part: Part, tokens: Ints) -> Floats | None:
     """The part's values for `tokens`, if it has them all."""
+    if part.tokens.tobytes() == tokens.tobytes():  # as it mostly is, and quick to see
+        return part.values
     at = np.minimum(part.tokens.searchsorted(tokens), len(part.tokens) - 1)
     return part.values[at] if (part.tokens[at] == tokens).all() else None

@@ -60,22 +60,30 @@ def measure_bundle(bundle: Bundle) -> list[Outcome]:
     def voice(key: str) -> list[Excerpt]:
         return [found for found in map(excerpt, bundle.voices[key]) if isinstance(found, Excerpt)]
 
-    outcomes: dict[int, Outcome] = {}
-    # Tasks that need the same analyses are measured as one batch. Each excerpt is kept by its task's number.
-    groups: dict[tuple[Analysis, ...], dict[int, Excerpt]] = defaultdict(dict)
-    for number, task in enumerate(bundle.tasks):
-        found = excerpt(task.stretch)
-        if isinstance(found, str):
-            outcomes[number] = found
-        else:
-            groups[task.analyses][number] = found
-    whole = Batch([each for group in groups.values() for each in group.values()], bundle.settings, (), voice)
-    for analyses, group in groups.items():
-        batch = whole.of(list(group.values()), [bundle.tasks[number].speaker for number in group])
-        results = [batch.result(analysis) for analysis in analyses]
-        for number, count, end in zip(group, batch.counts, accumulate(batch.counts), strict=True):
-            outcomes[number] = [values[end - count : end] for values in results]
-    return [outcomes[number] for number in range(len(bundle.tasks))]
+    excerpts = [excerpt(task.stretch) for task in bundle.tasks]
+    readable = {number: each for number, each in enumerate(excerpts) if isinstance(each, Excerpt)}
+    asked_by: dict[Analysis, list[int]] = defaultdict(list)
+    for number in readable:
+        for analysis in bundle.tasks[number].analyses:
+            asked_by[analysis].append(number)
+    whole = Batch(list(readable.values()), bundle.settings, (), voice)
+
+    @cache
+    def batch_of(*numbers: int) -> Batch:
+        return whole.of([readable[number] for number in numbers], [bundle.tasks[number].speaker for number in numbers])
+
+    # Each analysis is run once, for all the tasks that ask for it. Those that most ask for go first, as the others
+    # build on them.
+    results: dict[int, dict[Analysis, Floats]] = defaultdict(dict)
+    for analysis, numbers in sorted(asked_by.items(), key=lambda item: -len(item[1])):
+        batch = batch_of(*numbers)
+        values = batch.result(analysis)
+        for number, count, end in zip(numbers, batch.counts, accumulate(batch.counts), strict=True):
+            results[number][analysis] = values[end - count : end]
+    return [
+        found if isinstance(found, str) else [results[number][analysis] for analysis in task.analyses]
+        for number, (task, found) in enumerate(zip(bundle.tasks, excerpts, strict=True))
+    ]
 
 
 @cache

@@ -22,6 +22,15 @@ def vowel_columns(term: t.Term) -> list[VowelColumn | None]:
 
 def measured_in_vowels(term: t.Term) -> t.Term:
     """The same, measured in the body of a vowel, where the consonants around it have least say."""
+    # A search asks this of the same parts thousands of times, so each term keeps its result, as for `lower`.
+    memory = vars(term)
+    if "in vowels" not in memory:
+        memory["in vowels"] = _in_vowels(term)
+    found: t.Term = memory["in vowels"]
+    return found
+
+
+def _in_vowels(term: t.Term) -> t.Term:
     term = term.map(measured_in_vowels)
     if isinstance(term, t.Peaks):
         return replace(term, segment="vowel", **_BODY)

@@ -29,6 +29,7 @@ Place = t.Measured | t.Peaks
 TRUE, UNKNOWN, FALSE = np.int8(1), np.int8(0), np.int8(-1)
 # Round numbers that bound the memory. They change no result.
 _MEMORY = 50_000_000  # how many values of measures are kept at hand
+_MOST_RAMPS = 400  # and how many graded cues' strengths
 _PART = 16_000  # how many phones' spectra are held at once, where the terms allow it
 
 
@@ -125,7 +126,10 @@ class Values:
         self.tokens = tokens
         self._table = Tabled(tokens.corpus, tokens.rows)
         self.references = References(self, Values, recorded or {}, peers, classifying)
-        self._column = functools.lru_cache(max(8, _MEMORY // max(1, len(tokens))))(self._read)
+        at_hand = max(8, _MEMORY // max(1, len(tokens)))
+        self._column = functools.lru_cache(at_hand)(self._read)
+        # Each fold, and each step of a fit, asks again for the strengths of the same cues.
+        self._risen = functools.lru_cache(min(at_hand // 4, _MOST_RAMPS))(self._rise)
         self._kept: dict[t.Term, Array] = {}  # measures whose spectra are gone
         self.words = functools.cache(self._words)
 
@@ -175,7 +179,12 @@ class Values:
 
     def of(self, term: t.Term) -> Array:
         with np.errstate(all="ignore"):
-            return np.broadcast_to(self._evaluate(lower(term), None), len(self))
+            values = self._evaluate(lower(term), None)
+        if np.shape(values) != (len(self),):
+            return np.broadcast_to(values, len(self))
+        values = values.view()
+        values.flags.writeable = False  # It may be kept for others.
+        return values
 
     def fires(self, condition: t.Term) -> Mask:
         """Where the condition is known to be true."""
@@ -190,10 +199,20 @@ class Values:
         """How strongly a cue speaks, from 0 to 1. A cue that is not graded has only those two values."""
         if not isinstance(body, t.Graded):
             return self.fires(body).astype(float)
-        x, (low, high) = self.of(body.value), map(self.of, body.ends)
-        risen = np.clip((x - low) / np.maximum(high - low, 1e-12), 0, 1)
-        strength = np.where(np.isnan(x), body.unknown, risen if body.rising else 1 - risen)
+        known = self.known_strength(body)
+        strength = np.where(np.isnan(known), body.unknown, known)
         return strength if body.where == t.ALWAYS else strength * self.fires(body.where)
+
+    def known_strength(self, body: t.Graded) -> Array:
+        """A graded cue's strength as if it applied to every token, and NaN where its value is unknown."""
+        risen = self._risen(body.value, *body.ends)
+        return risen if body.rising else 1 - risen
+
+    def _rise(self, value: t.Term, low_end: t.Term, high_end: t.Term) -> Array:
+        low, high = self.of(low_end), self.of(high_end)
+        risen: Array = np.clip((self.of(value) - low) / np.maximum(high - low, 1e-12), 0, 1)
+        risen.flags.writeable = False
+        return risen
 
     def _words(self, source: WordSource) -> Words:
         return read_words(self.tokens.corpus, source, self.tokens.rows)

@@ -77,7 +77,7 @@ class Study(ABC, Generic[Model, Prediction, Outcome]):
 
     def each(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
         """Like `map`, but on several cores where that helps."""
-        if not self.threaded:
+        if not self.threaded or self.options.run.jobs == 1:
             yield from map(work, items)
             return
         with ThreadPoolExecutor(self.options.run.jobs or cpu_count()) as pool:

@@ -125,15 +125,16 @@ class Candidates:
         """Two rows for each pair of ends: the rising cue, then the falling one."""
         x = self._values[feature].take(at)
         applies = np.ones(len(at), bool) if context is None else self.holds[context].take(at)
-        unknown, known = np.flatnonzero(np.isnan(x)), np.flatnonzero(applies & ~np.isnan(x))
         found = np.empty((len(shapes), 2, len(at)), np.float32)
-        for (low, high), (rising, falling) in zip(shapes, found, strict=True):
-            if low < high:
-                np.clip((x - low) / (high - low), 0, 1, out=rising)
-                rising[unknown] = rising.take(known).mean() if len(known) else 0.5
-                np.subtract(1, rising, out=falling)
-            else:
-                rising[:], falling[:] = x >= np.float32(low), x < np.float32(low)
+        low, high = np.array(shapes, np.float32).reshape(-1, 2, 1).transpose(1, 0, 2)
+        graded = (low < high)[:, 0]
+        found[~graded, 0], found[~graded, 1] = x >= low[~graded], x < low[~graded]
+        if graded.any():
+            rising = np.clip((x - low[graded]) / (high - low)[graded], 0, 1)
+            known = np.flatnonzero(applies & ~np.isnan(x))
+            usual = rising.take(known, 1).mean(1, keepdims=True) if len(known) else 0.5
+            rising[:, np.isnan(x)] = usual
+            found[graded, 0], found[graded, 1] = rising, 1 - rising
         if context is not None:
             found *= applies.astype(np.float32)
         return found.reshape(-1, len(at))

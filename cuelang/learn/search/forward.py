@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _SHARP_EDGE = 3.0  # and for being a yes or no where it could be graded, as a sh
 # How many features of each class pass the rough screening, alone and in a context, and how many of those are then
 # tried in every shape. These bound the time.
 _SCREENED, _SCREENED_IN_CONTEXT, _SHAPED = 120, 30, 2
+_SHAPES_KEPT = 32  # features whose strengths in every shape are kept at hand
 _LEAST_TO_OBJECT = 10  # the tokens that a corpus needs in a cue's context, for it to count if it points the other way
 
 SHAPES = 10  # A feature is tried at about so many thresholds.
@@ -78,6 +80,9 @@ class Proposer:
         self.candidates, self.at, self.graded, self.habit = candidates, at, graded, habit
         # Where each context holds. Here context 0 is no context, so the candidates' own are counted from 1.
         self.holds = np.array([np.ones(len(at), bool), *(holds[at] for holds in candidates.holds)])
+        self._standard = candidates.standard.take(at, axis=1)
+        # A feature that was shortlisted and not chosen is mostly shortlisted again at the next step.
+        self._shapes = lru_cache(_SHAPES_KEPT)(partial(_shapes_of, candidates, at, graded))
         corpus = candidates.corpus[at]
         self.corpora = [corpus == code for code in np.unique(corpus)] if np.ptp(corpus) else []
 
@@ -101,22 +106,21 @@ class Proposer:
         total = curvatures.sum(axis=-1, keepdims=True) + 1
         # What a prior within the context would mend is taken out of the misses.
         centred = misses - curvatures * misses.sum(axis=-1, keepdims=True) / total
-        probes = np.zeros((*misses.shape[:2], len(self.candidates.rows)), np.float32)
-        probes[..., self.at] = centred / np.sqrt(2 * total)
-        slopes = probes.reshape(-1, probes.shape[-1]) @ self.candidates.standard.T
-        return np.asarray(np.square(slopes).reshape(*probes.shape[:2], -1))
+        probes = (centred / np.sqrt(2 * total)).astype(np.float32)
+        slopes = self._standard @ probes.reshape(-1, len(self.at)).T
+        return np.square(slopes.T, order="C").reshape(*probes.shape[:2], -1)
 
     def _shortlist(
         self, misfit: Misfit, parts: list[tuple[Mask, Misfit]], target: int, rough: Floats
     ) -> Iterator[tuple[int, int]]:
         """The features and contexts (0 for none) that are worth trying in every shape."""
-        alone = np.argsort(-rough[0], kind="stable")[:_SCREENED]
-        best_context = rough[1:].argmax(axis=0) + 1 if len(rough) > 1 else np.zeros(rough.shape[1], int)
-        in_context = np.argsort(-rough[1:].max(axis=0, initial=0), kind="stable")[:_SCREENED_IN_CONTEXT]
+        alone = _highest(rough[0], _SCREENED)
+        in_context = _highest(rough[1:].max(axis=0, initial=0), _SCREENED_IN_CONTEXT)
+        best_context = rough[1:, in_context].argmax(axis=0) + 1 if len(rough) > 1 else np.zeros_like(in_context)
         features = np.r_[alone, in_context]
-        contexts = np.r_[np.zeros(len(alone), int), best_context[in_context]]
+        contexts = np.r_[np.zeros(len(alone), int), best_context]
         holds = self.holds[contexts]
-        strengths = self.candidates.standard[features].take(self.at, axis=1)
+        strengths = self._standard[features]
         strengths[len(alone) :] *= holds[len(alone) :]
         charges = _TERM * self.candidates.terms[features] + np.where(contexts > 0, _CONTEXT, 0)
         # A z-score has about ten times the variance of a strength, and so needs ten times its ridge.
@@ -131,13 +135,9 @@ class Proposer:
     ) -> Iterator[Proposal]:
         """The feature with its best ends or threshold."""
         candidates, data = self.candidates, misfit.data
-        where = context - 1 if context else None
-        shapes = [*(candidates.ends(feature) if self.graded else ()), *((cut, cut) for cut in candidates.cuts(feature))]
-        ideas = [Idea(feature, rising, low, high, where) for low, high in shapes for rising in (True, False)]
+        ideas, graded, strengths = self._shapes(feature, context - 1 if context else None)
         if not ideas:
             return
-        graded = np.array([idea.graded for idea in ideas])
-        strengths = candidates.strengths(feature, where, shapes, self.at)
         ridges = np.where(graded, data.graded_ridge, data.ridge)
         gains, signs = gains_of(misfit, parts, target, strengths, self.holds[[context]], ridges)
         charges = np.full(len(ideas), _TERM * candidates.terms[feature])
@@ -151,6 +151,22 @@ class Proposer:
         best = int((gains + 1e-3 * signs).argmax())  # Of two that tie, the preference is taken.
         if np.isfinite(gains[best]):
             yield Proposal(ideas[best], target, int(signs[best]), float(gains[best]))
+
+
+def _shapes_of(
+    candidates: Candidates, at: Ints, may_be_graded: bool, feature: int, context: int | None
+) -> tuple[list[Idea], Mask, Floats]:
+    """Each cue that can be made of a feature, whether it is graded, and its strengths."""
+    shapes = [*(candidates.ends(feature) if may_be_graded else ()), *((cut, cut) for cut in candidates.cuts(feature))]
+    ideas = [Idea(feature, rising, low, high, context) for low, high in shapes for rising in (True, False)]
+    return ideas, np.array([idea.graded for idea in ideas]), candidates.strengths(feature, context, shapes, at)
+
+
+def _highest(values: Floats, count: int) -> Ints:
+    """The positions of so many of the highest values, from the highest down. Of equal ones, the first leads."""
+    least = np.sort(values)[-min(count, len(values))]
+    some = np.flatnonzero(values >= least)
+    return some[np.argsort(-values[some], kind="stable")[:count]]
 
 
 def _without(rough: Floats, taken: Sequence[Proposal], target: int) -> Floats:

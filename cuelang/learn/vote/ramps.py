@@ -13,7 +13,7 @@ import numpy as np
 
 from cuelang.arrays import Floats, Ints, Mask
 from cuelang.compiler.quantities import literal_values
-from cuelang.compiler.terms import HALF_STRENGTH, Constant, Graded, Parameter, Term, choose
+from cuelang.compiler.terms import ALWAYS, HALF_STRENGTH, Constant, Graded, Parameter, Term, choose
 from cuelang.learn.menus import roundest
 from cuelang.learn.statistics import Summed
 from cuelang.runtime.values import Values
@@ -210,5 +210,7 @@ def with_ends(term: Term, ends: tuple[float, float]) -> Graded:
 
 def usual_strength(term: Graded, values: Values, rows: Ints) -> float:
     """The mean strength where the value is known. Counted as that, an unknown value speaks for no class."""
-    known = rows[values.fires(term.where)[rows] & ~np.isnan(values.of(term.value)[rows])]
-    return round(float(values.strength(term)[known].mean()), 1) if len(known) else HALF_STRENGTH
+    applies = rows if term.where == ALWAYS else rows[values.fires(term.where)[rows]]
+    strengths = values.known_strength(term)[applies]
+    known = strengths[~np.isnan(strengths)]
+    return round(float(known.mean()), 1) if len(known) else HALF_STRENGTH
