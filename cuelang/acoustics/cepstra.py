@@ -46,7 +46,7 @@ def band_powers(samples: Floats) -> Floats:
 
 def frame_at(seconds: Floats, frames: int) -> Ints:
     # The nudge keeps a time on an aligner's 10 ms grid in its own frame.
-    return np.minimum(np.maximum(seconds * FRAME_RATE + 1e-6, 0), frames - 1).astype(int)
+    return np.asarray(np.minimum(np.maximum(seconds * FRAME_RATE + 1e-6, 0), frames - 1), int)
 
 
 def cepstra(powers: Floats) -> Floats:

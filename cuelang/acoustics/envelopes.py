@@ -103,7 +103,7 @@ def _around(values: Floats, places: Ints, first: int, last: int) -> Floats:
     tokens, count = values.shape[-2:]
     index = np.minimum(np.maximum(places + np.arange(first, last), 0), count - 1)
     index += np.arange(0, tokens * count, count)[:, None]
-    return values.reshape(*values.shape[:-2], tokens * count).take(index, -1)
+    return np.asarray(values.reshape(*values.shape[:-2], tokens * count).take(index, -1))
 
 
 def envelopes(sound: Sound, end: Floats, window: Window) -> Envelopes:

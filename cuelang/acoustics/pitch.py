@@ -317,7 +317,7 @@ def _periods(sound: Sound, times: Floats, floor: float, ceiling: float) -> _Peri
     matrix = _to_correlation(power.shape[-1], length, size, shortest, longest)
     spectra = np.stack([power, np.sqrt(power)], -2)
     spectra /= spectra.sum(-1, keepdims=True) + TINY
-    rows = spectra.reshape(-1, len(matrix))
+    rows: Floats = spectra.reshape(-1, len(matrix))
     # All of a token's spectra go into one product, unless it has just two, which BLAS takes quicker one by one.
     if times.size > len(times):
         rows = rows.reshape(len(times), -1, len(matrix))

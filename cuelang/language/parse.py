@@ -273,10 +273,11 @@ def _read(text: str, rule: str) -> tuple[Tree[Token], list[Token]]:
     parser = _parser(rule == _GRADED).parse_interactive(text, start=rule)
     try:
         tokens = list(parser.iter_parse())
-        return parser.feed_eof(tokens[-1] if tokens else None), tokens
+        tree = parser.feed_eof(tokens[-1] if tokens else None)  # type: ignore[no-untyped-call]
     except UnexpectedInput as error:
         error.interactive_parser = parser  # which tells what could have come there
         raise
+    return tree, tokens
 
 
 def _parse(source: Source, text: str, offset: int, rule: str) -> Any:

@@ -75,7 +75,8 @@ class _Resamples:
     """Bootstrap samples of the speakers of some tokens."""
 
     def __init__(self, groups: Ints) -> None:
-        pooled = np.unique(groups, return_inverse=True)[1] % MOST_GROUPS
+        ranks = np.cumsum(np.bincount(groups) > 0) - 1
+        pooled = (ranks % MOST_GROUPS)[groups]
         self.members = rows_by_code(pooled) if len(groups) else []
 
     def of(self, by_group: Sequence[Floats]) -> Floats:

@@ -190,12 +190,12 @@ class Grid:
         """How many thresholds, from the strictest on, each token fails. Found by bisection, for all tokens at once."""
         size = len(sweep.parameter)
         thresholds = np.array(sweep.parameter.values[:: 1 if sweep.rising else -1])
-        failed = np.zeros(len(self.values), np.int32)
+        failed = np.zeros(len(self.values), np.intp)
         for step in (1 << power for power in reversed(range(size.bit_length()))):
             trial = Given(thresholds.take(failed + (step - 1), mode="clip"))
             fails = ~self.values.fires(sweep.clause.bind({sweep.parameter: trial}))
-            failed += fails * np.int32(step)
-        return np.minimum(failed, size)
+            failed += fails * step
+        return np.minimum(failed, size).astype(np.int32)
 
 
 def gains(statistic: Statistic, sums: Sums, least: tuple[float, float]) -> Floats:

@@ -137,7 +137,7 @@ class Grower:
         return sorted(queue)
 
     def _split(self, node: Node, offer: Offer) -> None:
-        yes = self._fires(offer.condition)[node.rows]
+        yes = self._fires(offer.condition).take(node.rows)
         sides = ((True, yes.nonzero()[0]), (False, (~yes).nonzero()[0]))
         node.branches = tuple(
             Node(node.root, (*node.path, answer), node.rows[side], node.statistic.take(side)) for answer, side in sides

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cuelang.arrays import Floats, Ints, Mask
+from cuelang.arrays import Floats, Ints, Mask, parted
 from cuelang.compiler.rules import Fork, Method, Question, Weighting, forks
 from cuelang.compiler.terms import Term
 from cuelang.language.syntax import Strength
@@ -97,7 +97,7 @@ class _Answers:
     def offer(self, statistic: Statistic, rows: Ints, least: tuple[float, float]) -> Offer | None:
         members = self.labels[rows] == np.arange(len(statistic.total))[:, None]
         # A product of floats is the quickest way to count each class's answers.
-        counts = members.astype(np.float32) @ self.answers[rows].astype(np.float32)
+        counts = members.astype(np.float32) @ self.answers.take(rows, 0).astype(np.float32)
         gain = gains(statistic, counts.astype(int), least)
         gain[self.barred] = -np.inf
         best = int(gain.argmax())
@@ -147,9 +147,9 @@ def _decide(tuning: Tuning, node: Node, rows: Ints, class_weights: Floats, decid
     if node.taken is None:
         decided[rows] = (node.statistic.total[:, 0] * class_weights).argmax()
         return
-    yes = tuning.menus.fires(node.taken.condition)[rows]
-    _decide(tuning, node.branches[0], rows[yes], class_weights, decided)
-    _decide(tuning, node.branches[1], rows[~yes], class_weights, decided)
+    sides = parted(rows, tuning.menus.fires(node.taken.condition).take(rows))
+    for branch, side in zip(node.branches, sides, strict=True):
+        _decide(tuning, branch, side, class_weights, decided)
 
 
 _WAYS = {Method.TREE: _of_tree, Method.VOTE: _of_vote}

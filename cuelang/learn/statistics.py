@@ -68,13 +68,14 @@ class ClassCounts(Statistic):
         return len(self.labels)
 
     def take(self, rows: Ints) -> Self:
-        return _fresh(self, labels=self.labels[rows])
+        return _fresh(self, labels=self.labels.take(rows))
 
     def sums(self, cells: Ints, size: int) -> Sums:
         cell_count = len(cells) * size
-        index = np.multiply(self.labels, cell_count, dtype=np.intp) + cells
+        kind = np.int16 if self.classes * cell_count < 2**15 else np.intp  # The smaller is much quicker.
+        index = np.add(np.multiply(self.labels, cell_count, dtype=kind), cells, dtype=kind)
         if len(cells) > 1:
-            index += np.arange(len(cells))[:, None] * size
+            index += np.arange(len(cells), dtype=kind)[:, None] * size
         return np.bincount(index.ravel("K"), minlength=self.classes * cell_count).reshape(self.classes, -1, size)
 
     def count(self, sums: Sums) -> Sums:

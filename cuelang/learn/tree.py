@@ -18,7 +18,7 @@ def grow_tree(tuning: Tuning, asked: Sequence[Menu], guide: Guide | None = None)
     """`guide` is consulted wherever the rules' own steering is silent."""
     cues = tuning.rules.cues
     grower = Grower(
-        tuning.values.fires,
+        tuning.menus.fires,
         lambda choices: [*(tuning.menus.of(cue, choices) for cue in cues), *asked],
         growth(tuning),
         tuning.choices,

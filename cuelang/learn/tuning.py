@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -94,7 +95,7 @@ class Tuning:
     def rule(self) -> DecisionRule:
         return rule_of(self.rules)
 
-    @property
+    @cached_property
     def class_weights(self) -> Floats:
         """What a token of each class counts as."""
         return self.rules.weighting.of_classes(np.bincount(self.labels[self.rows], minlength=len(self.classes)))

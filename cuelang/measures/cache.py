@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -163,9 +164,13 @@ class Entry:
     def add(self, measured: list[tuple[str, Part]]) -> None:
         """Add these parts. If two runs add at once, one may lose its parts, and will measure them again later."""
         parts = self.read()
+        by_key = defaultdict(list)
         for key, new in measured:
-            old = parts.pop(key, None)
-            parts[key] = _merge(new, old) if old else new
+            by_key[key].append(new)
+        for key, pieces in by_key.items():
+            if key in parts:
+                pieces.append(parts.pop(key))
+            parts[key] = _merged(pieces)
         kept = list(parts.items())[-max(MOST_PARTS, len(measured)) :]
         listing = [(key, part.values.dtype.str, part.values.shape, part.values.size) for key, part in kept]
         arrays = (array.tobytes() for _, part in kept for array in (part.tokens.astype("<i4"), part.values))
@@ -176,6 +181,9 @@ class Entry:
         return zlib.crc32(body, zlib.crc32(self._stamp)).to_bytes(4)
 
 
-def _merge(new: Part, old: Part) -> Part:
-    tokens, first = np.unique(np.concatenate([new.tokens, old.tokens]), return_index=True)
-    return Part(tokens, np.concatenate([new.values, old.values])[first])
+def _merged(parts: list[Part]) -> Part:
+    """Where several have a token, the first counts."""
+    if len(parts) == 1:
+        return parts[0]
+    tokens, first = np.unique(np.concatenate([part.tokens for part in parts]), return_index=True)
+    return Part(tokens, np.concatenate([part.values for part in parts])[first])

@@ -19,7 +19,7 @@ from cuelang.measures.workers import Bundle, Outcome, Task, blank, measure_all
 
 # A bundle is closed at either limit: enough to spread numpy's overhead, little enough to keep memory small.
 # Its audio also stays under 32 MB, from which size glibc would get fresh memory from the system each time.
-BUNDLE_TOKENS, BUNDLE_S = 400, 440
+BUNDLE_TOKENS, BUNDLE_S = 800, 440
 
 
 class Request(NamedTuple):
@@ -69,9 +69,9 @@ class _Job:
 
     def parts(self) -> list[tuple[str, Part]]:
         """What the cache is to keep, once all is done."""
-        good = np.delete(np.arange(self.done), self.failed) if self.failed else np.arange(self.done)
+        good = np.delete(np.arange(self.done), self.failed) if self.failed else slice(self.done)
         kept = [(key, self.answer.results[each]) for each, key in self.missing.items() if each.source]
-        return [(key, Part(self.tokens[good], values[self.first + good])) for key, values in kept]
+        return [(key, Part(self.tokens[good], values[self.first :][good])) for key, values in kept]
 
 
 _Pieces = list[tuple[_Job, Stretch]]

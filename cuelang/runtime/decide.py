@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from cuelang.arrays import Floats, Ints, Mask
+from cuelang.arrays import Floats, Ints, Mask, parted
 from cuelang.compiler.rules import Cue, Fork, Method, Path, Question, RuleSet, Tree, forks, nodes
 from cuelang.compiler.terms import ColumnValue, Compare, Constant, Measured, Term
 from cuelang.corpus.columns import Words, column_key
@@ -164,8 +164,7 @@ def descend(rules: RuleSet, tree: Tree, values: Values, rows: Ints) -> Iterator[
         if isinstance(node, Fork):
             if node.question not in answers:
                 answers[node.question] = values.fires(rules.condition(node.question))
-            yes = answers[node.question][here]
-            reaching[*path, True], reaching[*path, False] = here[yes], here[~yes]
+            reaching[*path, True], reaching[*path, False] = parted(here, answers[node.question].take(here))
 
 
 def open_classes(cues: Sequence[Cue], fired: Mask, classes: Sequence[str]) -> tuple[Mask, Mask]:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from os import cpu_count
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -51,15 +52,18 @@ class HeldOut(Generic[Prediction]):
 
     def joined(self, part: Callable[[Prediction], NDArray[Any]]) -> NDArray[Any]:
         """One part of the predictions, whose first axis is the tokens, in the sample's order."""
-        order = np.argsort(np.concatenate(self.rows), kind="stable")
-        return np.concatenate(list(map(part, self.predictions)))[order]
+        return np.concatenate(list(map(part, self.predictions))).take(self._order, 0)
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(np.concatenate(self.rows), kind="stable")
 
 
 class Study(ABC, Generic[Model, Prediction, Outcome]):
     """Rules and their measured tokens. Rows are positions in `sample.values`."""
 
     task: ClassVar[str]  # for the progress bar
-    threaded: ClassVar[bool] = False  # whether `fit` spends its time outside the interpreter
+    threaded: bool = False  # whether `fit` spends its time outside the interpreter
     sample: Sample
     groups: Groups
     options: Options
@@ -110,7 +114,7 @@ def cross_validate(
     study.tell(study.task, 0, steps)
     with ThreadPoolExecutor(study.options.run.jobs or cpu_count()) as pool:
         # One pool takes all the fits at once, so that the fit of all tokens runs beside those of the folds.
-        each: Callable[..., Any] = pool.map if study.threaded else map
+        each: Callable[..., Any] = pool.map if study.threaded and study.options.run.jobs != 1 else map
         whole, tests = each(study.fit, [rows]), each(test, folds)
         model = next(whole)
         for done in range(1, steps):

@@ -1,5 +1,6 @@
 """Columns out to a table that spreadsheets, R and cuelang itself read alike."""
 
+import codecs
 import csv
 import io
 import re
@@ -40,17 +41,19 @@ def check_table(path: Path, corpus: Corpus, kind: Kind) -> None:
 
 def write_table(path: Path, columns: Mapping[str, Column], kind: Kind) -> list[Notice]:
     """Write CSV, or TSV for `.tsv` and `.txt`. Units become suffixes, and unknown values empty cells."""
-    return save_file(path, table_text(columns, "," if path.suffix.casefold() == ".csv" else "\t"), kind)
+    return save_file(path, table_bytes(columns, "," if path.suffix.casefold() == ".csv" else "\t"), kind)
 
 
-def table_text(columns: Mapping[str, Column], delimiter: str = ",") -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(_as_text(header(name, column)) for name, column in columns.items())
-    writer.writerows(zip(*map(_cells, columns.values()), strict=True))
-    table = text.getvalue()
+def table_bytes(columns: Mapping[str, Column], delimiter: str = ",") -> bytes:
+    """The table in UTF-8."""
+    headers = [_cell(header(name, column), delimiter) for name, column in columns.items()]
+    rows = zip(*(_cells(column, delimiter) for column in columns.values()), strict=True)
+    # A lone empty cell is quoted, as an empty line would be no row.
+    lines = [delimiter.encode().join(row) or b'""' for row in (headers, *rows)]
     # Without a byte-order mark, Excel reads the file in the system's code page and garbles IPA.
-    return table if table.isascii() else f"\ufeff{table}"
+    if not all(map(bytes.isascii, lines)):
+        lines[0] = codecs.BOM_UTF8 + lines[0]
+    return b"\n".join([*lines, b""])
 
 
 def header(name: str, column: Column) -> str:
@@ -58,20 +61,27 @@ def header(name: str, column: Column) -> str:
     return "_".join(f"{name} {unit}".split())
 
 
-def _as_text(word: str) -> str:
+def _cell(word: str, delimiter: str) -> bytes:
     word = unicodedata.normalize("NFC", word)  # as people type it; macOS gives file names decomposed
     word = word.replace("\r\n", "\n").replace("\r", "\n")  # csv leaves a lone CR unquoted
-    return f"'{word}" if FORMULA.match(word) else word
+    if not word:
+        return b""
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerow([f"'{word}" if FORMULA.match(word) else word])
+    return text.getvalue().removesuffix("\n").encode()
 
 
-def _cells(column: Column) -> list[str | None]:
+def _cells(column: Column, delimiter: str) -> list[bytes]:
+    """Words and rounded numbers recur, so each is written out only once."""
     if isinstance(column, Words):
-        return Words(column.codes, tuple(map(_as_text, column.names))).tolist()
-    # Rounded values recur, so each is written out once. They are told apart by their bits, as 0.0 equals -0.0.
-    bits, which = np.unique(column.values.view(f"i{column.values.itemsize}"), return_inverse=True)
-    distinct = bits.view(column.values.dtype)
-    # str of a numpy float is the shortest text that reads back as the same number of its width.
-    texts = np.array([*map(str, distinct.tolist() if distinct.dtype == np.float64 else distinct)], object)
-    texts[np.isnan(distinct)] = None
-    cells: list[str | None] = texts[which].tolist()
+        distinct, which = np.unique(column.codes, return_inverse=True)
+        texts = [_cell(column.names[code], delimiter) if code >= 0 else b"" for code in distinct.tolist()]
+    else:
+        # Numbers are told apart by their bits, as 0.0 equals -0.0.
+        bits, which = np.unique(column.values.view(f"i{column.values.itemsize}"), return_inverse=True)
+        numbers = bits.view(column.values.dtype)
+        # str of a numpy float is the shortest text that reads back as the same number of its width.
+        written = map(str, numbers.tolist() if numbers.dtype == np.float64 else numbers)
+        texts = [b"" if text == "nan" else text.encode() for text in written]
+    cells: list[bytes] = np.array(texts, object)[which].tolist()
     return cells

@@ -108,7 +108,7 @@ class Proposer:
         centred = misses - curvatures * misses.sum(axis=-1, keepdims=True) / total
         probes = (centred / np.sqrt(2 * total)).astype(np.float32)
         slopes = self._standard @ probes.reshape(-1, len(self.at)).T
-        return np.square(slopes.T, order="C").reshape(*probes.shape[:2], -1)
+        return np.asarray(np.square(slopes.T, order="C").reshape(*probes.shape[:2], -1))
 
     def _shortlist(
         self, misfit: Misfit, parts: list[tuple[Mask, Misfit]], target: int, rough: Floats

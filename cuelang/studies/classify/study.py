@@ -109,6 +109,8 @@ def require_tuned(rules: RuleSet) -> None:
 
 # A `classify` study: cues and a corpus in, tuned rules and held-out figures out.
 
+_MANY_TOKENS = 100_000  # from which tuning spends its time in numpy, so that folds gain from threads
+
 
 class Tested(NamedTuple):
     """One fold's rules, and what they decide of its test tokens."""
@@ -131,6 +133,9 @@ class ClassifyStudy(Study[Tuning, Tested, Optimized]):
         self.sample = sample or draw_sample(rules, corpus, options.run, tuning=True)
         self.tuner = Tuner(rules, self.sample, options.strategy)
         self.groups = self.tuner.groups
+        # Recordings may still be measured during a fit, which only one thread may do.
+        is_long_table = not corpus.recordings and len(self.sample.rows) >= _MANY_TOKENS
+        self.threaded = self.searches_for_cues or is_long_table
         self._folds: dict[int, Tuning] = {}  # each fold's tuning, by its first test token
 
     def prepared(self, rules: RuleSet, options: Options) -> RuleSet:

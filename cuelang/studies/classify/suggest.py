@@ -87,7 +87,6 @@ def _trials(key: str, heading: str, name_format: Format) -> list[ResultColumn[tu
 class SearchStudy(ClassifyStudy):
     """A classify study that finds its own cues, so the search is redone in each fold."""
 
-    threaded = True
     searches_for_cues = True
 
     def __init__(

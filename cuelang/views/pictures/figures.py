@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelang.arrays import Floats
-from cuelang.corpus.tables.export import table_text
+from cuelang.corpus.tables.export import table_bytes
 from cuelang.errors import Notice
 from cuelang.output.atomic import Content
 from cuelang.output.digests import read_manifest
@@ -223,7 +223,7 @@ def write_figures(figures: Iterable[SavedFigure], folder: Path) -> list[Notice]:
         tables = {name: as_columns(records) if records else {}} | {f"{name}-{of}": make() for of, make in more.items()}
         for stem, columns in tables.items():
             if columns:
-                files[f"{stem}.csv"] = table_text({_header(key): column for key, column in columns.items()})
+                files[f"{stem}.csv"] = table_bytes({_header(key): column for key, column in columns.items()})
     check_folder(folder, files)
     stale = [name for name in read_manifest(folder) if name.endswith(_SUFFIXES) and name not in files]
     return save_files(folder, files, remove=stale)

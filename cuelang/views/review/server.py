@@ -23,7 +23,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from cuelang.corpus.tables.export import table_text
+from cuelang.corpus.tables.export import table_bytes
 from cuelang.errors import CuelangError, FileError
 from cuelang.studies.tables import Medium, as_columns
 from cuelang.tools.review.session import Review
@@ -110,7 +110,7 @@ class _PageAnswers:
             ]
             for row in table.cells(Medium.PAGE)
         ]
-        csv = table_text(as_columns(table.records())) if rows else ""
+        csv = table_bytes(as_columns(table.records())).decode() if rows else ""
         return JSONResponse({"title": table.title, "rows": rows, "notes": list(table.notes), "csv": csv})
 
 
