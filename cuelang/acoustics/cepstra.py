@@ -44,7 +44,7 @@ def band_powers(samples: Floats) -> Floats:
     return np.asarray(np.abs(rfft(padded)) ** 2 @ csc_array(_filter_bank()), float, order="C")
 
 
-def frame_at(seconds: Floats, frames: int) -> Ints:
+def frame_at(seconds: Floats, frames: int | Ints) -> Ints:
     # The nudge keeps a time on an aligner's 10 ms grid in its own frame.
     return np.asarray(np.minimum(np.maximum(seconds * FRAME_RATE + 1e-6, 0), frames - 1), int)
 

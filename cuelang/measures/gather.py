@@ -19,7 +19,7 @@ from cuelang.measures.workers import Bundle, Outcome, Task, blank, measure_all
 
 # A bundle is closed at either limit: enough to spread numpy's overhead, little enough to keep memory small.
 # Its audio also stays under 32 MB, from which size glibc would get fresh memory from the system each time.
-BUNDLE_TOKENS, BUNDLE_S = 800, 440
+BUNDLE_TOKENS, BUNDLE_S = 800, 400
 
 
 class Request(NamedTuple):

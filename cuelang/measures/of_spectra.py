@@ -10,6 +10,7 @@ from cuelang.acoustics.sound import decibels
 from cuelang.arrays import Floats
 from cuelang.measures.cache import Analysis, analysis
 from cuelang.measures.landmarks import landmarks_of, span
+from cuelang.measures.quality import is_clipped
 from cuelang.measures.query import Band, Query, Segment, When
 from cuelang.measures.spectrum import Spectrum, power, recorded_parts
 from cuelang.measures.tracks import known_mean
@@ -55,6 +56,7 @@ _MOMENTS_METHOD = (
 def mean_power(batch: "Batch", segment: str, when: When) -> Floats:
     """The mean square of the samples as they were recorded, without a window."""
     start, end = span(landmarks_of(batch), segment, when, batch.settings)
+    start = np.where(is_clipped(batch, start, end), np.nan, start)
     powers = np.full(len(batch), np.nan)
     for token, samples, _ in recorded_parts(batch, start, end):
         powers[token] = np.add.reduce(samples * samples) / len(samples)
@@ -62,9 +64,11 @@ def mean_power(batch: "Batch", segment: str, when: When) -> Floats:
 
 
 def _level_needs(query: Query) -> list[Analysis]:
+    """Those of a level without a region."""
     if query.segment == Segment.BURST:
         return spectrum_needs(query)
-    return [*spectrum_needs(query), mean_power.given(query.segment or Segment.PHONE, query.when)]
+    of_samples = mean_power.given(query.segment or Segment.PHONE, query.when)
+    return [of_samples] if query.segment == Segment.VOWEL else [*spectrum_needs(query), of_samples]
 
 
 @_spectral_measure(
@@ -82,15 +86,13 @@ def level(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
 
     Without a region it is Praat's intensity, except in the burst, where it is the spectrum's sum.
     """
-    spectrum = _spectrum(tokens, query)
-    of_spectrum = spectrum.level(band)
     if band is not None or query.segment == Segment.BURST:  # a burst's window is meant to favour the release
-        return of_spectrum
+        return _spectrum(tokens, query).level(band)
     # A spectrum's windows fade out the edges and the lowest frequencies, where a weak fricative's power lies.
     whole = decibels(tokens.analysed(mean_power.given(query.segment or Segment.PHONE, query.when)) / spectra.REFERENCE)
-    # A vowel's power lies low, so it needs no more of the band than any recording has.
-    is_known = spectrum.exists if query.segment == Segment.VOWEL else ~np.isnan(of_spectrum)
-    return np.where(is_known, whole, np.nan)
+    if query.segment == Segment.VOWEL:  # Its power lies low, so it needs no more of the band than any recording has.
+        return whole
+    return np.where(np.isnan(_spectrum(tokens, query).level(None)), np.nan, whole)
 
 
 @_spectral_measure(

@@ -79,7 +79,7 @@ def recorded_parts(batch: "Batch", start: Floats, end: Floats) -> Iterator[tuple
     for token, owner, (first, last) in zip(known.tolist(), owners[known].tolist(), edges.tolist(), strict=True):
         excerpt = batch.excerpts[owner]
         samples = excerpt.audio[first:last].astype(float)
-        if samples.any():
+        if len(samples) and (samples[0] != samples[-1] or np.ptp(samples)):  # Digital silence is all one value.
             yield token, samples, excerpt
 
 

@@ -210,14 +210,19 @@ def _voiced(batch: Batch, start: Floats, end: Floats) -> Mask:
     if batch.settings.get(TRUST_LABELS) or not known.any():
         return known
     times = start[:, None] + (end - start)[:, None] * VOICING_POINTS
-    times_by_excerpt = np.split(np.nan_to_num(times), np.cumsum(batch.counts)[:-1])
-    sonorous = []
-    for excerpt, own in zip(batch.excerpts, times_by_excerpt, strict=True):
-        chances = excerpt.sonorous()
-        sonorous.append(chances[frame_at(own - excerpt.begin, len(chances))])
     voiced = np.zeros(len(known), bool)
-    voiced[known] = is_voiced(batch.sound().take(known), times[known], np.concatenate(sonorous)[known])
+    voiced[known] = is_voiced(batch.sound().take(known), times[known], _sonorous(batch, times)[known])
     return voiced
+
+
+def _sonorous(batch: Batch, times: Floats) -> Floats:
+    """The probability of a vowel or a sonorant at (tokens, points) times."""
+    chances = [excerpt.sonorous() for excerpt in batch.excerpts]
+    lengths = np.array([len(each) for each in chances])
+    begins = np.array([excerpt.begin for excerpt in batch.excerpts])
+    owner = np.repeat(np.arange(len(chances)), batch.counts)[:, None]
+    frames = frame_at(np.nan_to_num(times) - begins[owner], lengths[owner])
+    return np.concatenate(chances)[(np.cumsum(lengths) - lengths)[owner] + frames]
 
 
 # The ceilings fitted so far, by the key of the speaker's sample and by whether labels were trusted. Without them,

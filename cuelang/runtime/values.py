@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -100,11 +101,14 @@ _OPERATORS: dict[str, Callable[..., Array]] = {
 
 def _queries(places: Iterable[Place]) -> list[query.Query]:
     """Those of every version of the places."""
-    return [
-        query_of(place, at, over)
-        for place in places
-        for at, over in itertools.product(_versions(place.at), _versions(place.over))
-    ]
+    queries = []
+    for place in places:
+        for at, over in itertools.product(_versions(place.at), _versions(place.over)):
+            queries.append(query_of(place, at, over))
+            # A query does not tell its region, but a level needs the spectrum if it has one, just as a peak does.
+            if isinstance(place, t.Measured) and place.band and place.name == "level":
+                queries.append(replace(queries[-1], name="peak"))
+    return queries
 
 
 def _is_one_column(place: Place) -> bool:

@@ -45,6 +45,19 @@ def test_a_ringing_formant_is_no_voice():
     assert creaky.all()
 
 
+@pytest.mark.parametrize("frame", [0, 3, 6])
+def test_a_frame_that_is_asked_for_alone_has_the_f0_that_it_has_in_the_whole_track(frame):
+    """A voice that fades into noise has clear frames, unclear ones that others support, and some without an f0."""
+    time = np.arange(64000) / 16000
+    voice = signal.sawtooth(2 * np.pi * 130 * time) * np.exp(-time) + 0.15 * np.random.default_rng(1).normal(size=64000)
+    times = np.arange(0.1, 3.8, 0.05)[:, None] + 0.015 * np.arange(7)
+    sound, limits = Sound.of(voice, tokens=len(times)), PitchRange(90, 350)
+    whole, alone = (follow_voice(sound, times, limits, False, asked)[0] for asked in (None, frame))
+    assert 0.3 < np.isfinite(whole[:, frame]).mean() < 0.95
+    np.testing.assert_array_equal(alone[:, frame], whole[:, frame])
+    assert np.isnan(np.delete(alone, frame, 1)).all()
+
+
 def test_noise_has_no_pitch():
     assert np.isnan(track_pitch(Sound.of(RNG.normal(size=8000)), np.array([[0.1, 0.2, 0.3]]), 75, 600)).all()
 

@@ -1,6 +1,7 @@
 """The right channel of any file that libsndfile reads, without decoding more of it than is needed."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy import signal
 
 from cuelang.corpus import audio
 from cuelang.corpus.load import read_corpus
+from cuelang.errors import CorpusError
 from cuelang.measures.cache import audio_stamp
 from cuelang.measures.query import Query
 
@@ -92,3 +94,32 @@ def test_an_mp3_starts_where_the_recording_that_was_labelled_did(say, tagged):
     (recording,) = read_corpus(mp3).recordings
     heard = audio.read_samples(recording, 0, len(speech) / rate)
     assert (recording.delay, np.corrcoef(heard, speech)[0, 1] > 0.95) == (0 if tagged else 1105, True)
+
+
+def flac_recording(say, channels=1, subtype="PCM_16"):
+    said = say(TEXT)
+    samples, rate = soundfile.read(said.path)
+    path = said.path.with_suffix(".flac")
+    said.path.unlink()
+    soundfile.write(path, np.column_stack([samples / (1 + n) for n in range(channels)]), rate, subtype)
+    return read_corpus(path).recordings[0]
+
+
+@pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24"])
+@pytest.mark.parametrize("channels", [1, 2])
+def test_both_decoders_give_the_same_samples_of_a_flac_file(say, subtype, channels):
+    recording = replace(flac_recording(say, channels, subtype), channel=channels - 1)
+    expected = soundfile.read(recording.audio, dtype="float32", always_2d=True)[0][:, -1]
+    np.testing.assert_array_equal(audio._whole_flac(recording), expected)
+    for start, end in ((0, recording.duration), (0.1, recording.duration - 0.05), (0.2, 0.3)):
+        part = expected[round(start * recording.rate) : round(end * recording.rate)]
+        np.testing.assert_array_equal(audio.read_samples(recording, start, end), part)
+
+
+def test_a_damaged_frame_of_a_flac_file_is_refused_and_shifts_nothing(say):
+    recording = flac_recording(say)
+    data = bytearray(recording.audio.read_bytes())
+    data[len(data) // 2] ^= 0x10
+    recording.audio.write_bytes(data)
+    with pytest.raises(CorpusError, match="damaged"):
+        audio.read_samples(recording, 0, recording.duration)
