@@ -15,7 +15,7 @@ from pathlib import Path
 from timing import CUELANG, process, repeated
 
 ROOT = Path(__file__).resolve().parent.parent
-FIRST, STOPS = ROOT / "cues", ROOT / "cues" / "stops"
+FIRST, STOPS, TEXTBOOK = ROOT / "cues", ROOT / "cues" / "stops", ROOT / "benchmarks" / "textbook" / "place.cues"
 # By name: the command's arguments, and the call.
 WITHOUT_A_CORPUS = {
     "demo": ("demo one", "optimize('two/cues', [*demo('two')][1], run=Run(cache=False)).save('two/tuned')"),
@@ -49,12 +49,21 @@ ON_A_CORPUS = {
     "diff --corpus, tuning both": ("diff STOPS other --corpus CORPUS", "diff(STOPS, 'other', corpus=CORPUS)"),
     "explain": ("explain vote CORPUS -o token.png", "save_picture(explain('vote', CORPUS), 'token.png')"),
     "report": ("report vote CORPUS", "save_report(report('vote', CORPUS), 'report.html')"),
+    "refine": ("refine TEXTBOOK CORPUS -o refined", "refine(TEXTBOOK, CORPUS).save('refined')"),
+    "measure --by": (
+        "measure CORPUS --by gender --summary groups.csv",
+        "measure_corpus(CORPUS, by=['gender'])",
+    ),
+    "report --by": (
+        "report CORPUS --by gender -o groups.html",
+        "save_group_report(compare_groups(CORPUS, by=['gender']), 'groups.html')",
+    ),
     "suggest": ("suggest bare.cues CORPUS", "suggest('bare.cues', CORPUS).save('suggested')"),
 }
 
 
 def command(arguments, corpus):
-    paths = {"FIRST": FIRST, "STOPS": STOPS, "CORPUS": corpus}
+    paths = {"FIRST": FIRST, "STOPS": STOPS, "TEXTBOOK": TEXTBOOK, "CORPUS": corpus}
     return process([*CUELANG, *(paths.get(word, word) for word in arguments.split())])
 
 
@@ -63,7 +72,7 @@ def cell(arguments, call, corpus=""):
 import time, cuelang
 class Names(dict):
     __missing__ = lambda _, name: getattr(cuelang, name)
-names = Names(FIRST={str(FIRST)!r}, STOPS={str(STOPS)!r}, CORPUS={str(corpus)!r})
+names = Names(FIRST={str(FIRST)!r}, STOPS={str(STOPS)!r}, TEXTBOOK={str(TEXTBOOK)!r}, CORPUS={str(corpus)!r})
 started = time.perf_counter()
 eval({call!r}, {{}}, names)
 print(time.perf_counter() - started)
