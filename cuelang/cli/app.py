@@ -84,8 +84,16 @@ def _row(parameter: Any, annotation: Any = None) -> tuple[str, str, str]:
 
 # The `cuelang` command: its subcommands, and what becomes of their errors.
 
+_ABOUT = """Write acoustic cues as rules, tune their thresholds on a speech corpus, and read the tuned rules.
+
+\b
+To try it on synthetic speech:       cuelang demo my-demo
+To see what it finds in your files:  cuelang corpus my-recordings
+To learn about one command:          cuelang optimize --help
+"""
+
 app = typer.Typer(
-    help="Write acoustic cues as rules, tune them on a speech corpus, and read the result.",
+    help=_ABOUT,
     cls=Group,
     rich_markup_mode=None,
     context_settings={"max_content_width": 110},
@@ -131,7 +139,9 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print cuelang's version number.")
+    ] = False,
 ) -> None:
     """Only the options that stand before a command."""
 

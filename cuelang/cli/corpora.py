@@ -19,14 +19,30 @@ if TYPE_CHECKING:
 
 def corpus(
     paths: CorpusPaths,
-    files: Annotated[bool, typer.Option("--files", help="List every file, with what became of it.")] = False,
+    files: Annotated[
+        bool, typer.Option("--files", help="List every file, and say how it was used or why it was skipped.")
+    ] = False,
     save: Annotated[
-        bool, typer.Option("--save", help="Keep --speakers, --phones and --tier in the corpus, as cuelang.txt.")
+        bool,
+        typer.Option(
+            "--save",
+            help="Save the --speakers, --phones and --tier that you give in the corpus's folder, as cuelang.txt. "
+            "Later commands then use them without being told.",
+        ),
     ] = False,
     json: Json = False,
     measuring: Measuring = Measuring(),
 ) -> None:
-    """Show what is found in a corpus: speakers, tiers, phones, columns, and what is skipped and why."""
+    """Show what cuelang finds in a corpus.
+
+    It lists the speakers, tiers and phones, the columns that your cues can use, and the files that were skipped, with
+    the reason. Run it first on any new corpus.
+
+    \b
+    Examples:
+      cuelang corpus my-recordings
+      cuelang corpus my-recordings --speakers folder --save
+    """
     opened = measuring.read(paths)  # its warnings are part of the summary
     if save:
         for path in api.save_reading(opened, paths, measuring.speakers, measuring.phones, measuring.tier):
@@ -41,28 +57,59 @@ def corpus(
 def measure(
     corpus: o.CorpusPaths,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The table to write: .csv or .tsv.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the table of tokens to this .csv or .tsv file."),
     ] = None,
     cues: Annotated[
         Path | None,
-        typer.Option("--cues", metavar="CUES", help="Their tokens and settings, and a column for each value in them."),
+        typer.Option(
+            "--cues",
+            metavar="CUES",
+            help="Measure the tokens that these cues study, with their settings. Add a column for each value that "
+            "the cues use.",
+        ),
     ] = None,
     add: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="One more column, as in 'early = F2 at 20%'.")
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Add a column, as in --add 'early = F2 at 20%'. With --by, the added columns are the ones that "
+            "are compared.",
+        ),
     ] = None,
-    long: Annotated[bool, typer.Option("--long", help="Give each moment of the added sets a row.")] = False,
+    long: Annotated[
+        bool,
+        typer.Option(
+            "--long",
+            help="Write one row for each time point of a track, such as --add 'F2 at <10..90 step 10> %', in place "
+            "of one column for each.",
+        ),
+    ] = False,
     tokens: Annotated[
-        str | None, typer.Option(metavar="PHONES", help="Which phones to measure; by default 'stop before vowel'.")
+        str | None,
+        typer.Option(metavar="PHONES", help="Measure these phones, such as vowel. The default is 'stop before vowel'."),
     ] = None,
     textgrids: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="TextGrids of bursts, voicing and formants to correct in Praat."),
+        typer.Option(
+            metavar="DIR",
+            help="Also write TextGrids to this folder, in which you can correct the bursts, voicing onsets and "
+            "formants in Praat. With --sample, they have a tier for your codes.",
+        ),
     ] = None,
     sample: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Draw N tokens to code by hand, evenly over speakers and classes."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Write only a sample of N tokens, for you to code by hand. It is spread evenly over speakers and "
+            "classes.",
+        ),
     ] = None,
-    code: Annotated[str | None, typer.Option(metavar="NAME", help="The sample's column and tier to fill in.")] = None,
+    code: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="With --sample, give this name to the empty column and tier for your codes."),
+    ] = None,
     by: o.GroupsBy = None,
     within: o.Within = None,
     baseline: o.Baseline = None,
@@ -70,7 +117,18 @@ def measure(
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Write a table of tokens with their bursts, VOT and formants, and the numbers behind your cues."""
+    """Measure tokens into a table, or compare groups.
+
+    The table has one row for each token, with measures such as VOT, burst spectrum and formants. You can open it in R
+    or a spreadsheet. With --by, cuelang compares the means of groups, such as women and men. You need no cues for
+    either.
+
+    \b
+    Examples:
+      cuelang measure corpus -o stops.csv
+      cuelang measure corpus -o vowels.csv --tokens vowel --add 'F2 at 20%'
+      cuelang measure corpus --by gender --within phone --add VOT
+    """
     cues, corpus = api.cues_and_corpus(cues, corpus)
     if sample and (by or long):
         raise typer.BadParameter(f"{'--by' if by else '--long'} cannot go with --sample")
@@ -134,23 +192,57 @@ def _save_sample(drawn: "CodingSample", output: Path, textgrids: Path | None, as
 def review(
     corpus: o.CorpusPaths,
     cues: Annotated[
-        Path | None, typer.Option("--cues", metavar="CUES", help="Take their tokens, classes and settings.")
+        Path | None,
+        typer.Option(
+            "--cues", metavar="CUES", help="Review the tokens that these cues study, with their classes and settings."
+        ),
     ] = None,
     tokens: Annotated[
-        str | None, typer.Option(metavar="PHONES", help="Which phones to review; by default 'stop before vowel'.")
+        str | None,
+        typer.Option(metavar="PHONES", help="Review these phones, such as vowel. The default is 'stop before vowel'."),
     ] = None,
-    fixes: Annotated[Path, typer.Option(metavar="DIR", help="Where corrections and ratings are kept.")] = Path("fixes"),
-    rater: Annotated[str | None, typer.Option(metavar="NAME", help="Offer only blind rating, under this name.")] = None,
+    fixes: Annotated[Path, typer.Option(metavar="DIR", help="Keep the corrections and ratings in this folder.")] = Path(
+        "fixes"
+    ),
+    rater: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Open the page for blind rating only, and save the ratings under this rater's name. The rater "
+            "does not see the automatic values.",
+        ),
+    ] = None,
     agreement: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Open no page, but write the raters' agreement: .csv or .tsv.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write how well the blind ratings agree to this .csv or .tsv file. No page is opened."
+        ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, metavar="N", help="The port on this computer; any by default.")
+        int | None,
+        typer.Option(
+            min=0,
+            max=65535,
+            metavar="N",
+            help="Serve the page on this port of your own computer. By default any free port is used.",
+        ),
     ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the page's address.")] = False,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Print the page's address without opening a browser.")
+    ] = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Check and correct tokens in a browser, code them by ear, or rate a sample blind."""
+    """Listen to tokens in a browser, and correct or code them.
+
+    You can correct the automatic measurements, code tokens by ear, or rate a random sample blind. Your work is saved in
+    a folder of its own, and your recordings and TextGrids are not changed. To use the corrections, give that folder
+    after the corpus in any other command.
+
+    \b
+    Examples:
+      cuelang review corpus
+      cuelang measure corpus fixes -o stops.csv
+    """
     if measuring.ignore_marks:
         raise typer.BadParameter("--ignore-marks cannot go with a review, which is there to make marks")
 
@@ -173,10 +265,24 @@ def review(
 
 
 def cache(
-    clear: Annotated[bool, typer.Option("--clear", help="Delete them; they are measured again when needed.")] = False,
+    clear: Annotated[
+        bool,
+        typer.Option(
+            "--clear", help="Delete the stored measurements. Recordings are measured again when they are next needed."
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Show where measurements are kept, and how many."""
+    """Show or delete the stored measurements.
+
+    cuelang stores what it measures, so that the next run need not read the audio again. This command shows where that
+    store is and how large it is.
+
+    \b
+    Examples:
+      cuelang cache
+      cuelang cache --clear
+    """
     use = cuelang.clear_cache() if clear else cuelang.cache_use()
     if as_json:
         show_json({"folder": str(use.folder), "recordings": use.recordings, "bytes": use.size, "cleared": clear})

@@ -18,15 +18,29 @@ def explain(
     corpus: o.CorpusPaths,
     token: Annotated[
         str | None,
-        typer.Option(metavar="RECORDING:TIME", help="The time is in seconds. In a token table, give a row's number."),
+        typer.Option(
+            metavar="RECORDING:TIME",
+            help="Explain the token at this time, in seconds, in this recording. If the corpus is a table, give a "
+            "row's number.",
+        ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Also draw it: .png, .svg or .pdf.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Also draw the token in this .png, .svg or .pdf file."),
     ] = None,
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Show why one token got its class; by default, the worst error."""
+    """Show why the rules gave one token its class.
+
+    It prints the token's measurements and what the cues made of them. Without --token, it picks the wrong decision that
+    the rules were surest of.
+
+    \b
+    Examples:
+      cuelang explain tuned corpus -o token.png
+      cuelang explain tuned corpus --token speaker1/story:12.4
+    """
     if output:
         views.picture_format(output)  # which refuses a name that is no picture's
     files = api.prepare(cues, corpus)
@@ -47,15 +61,28 @@ def explain(
         o.tell(f"To name another token, add --token {'RECORDING:SECONDS' if opened.recordings else 'ROW'}")
 
 
-_Page = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")]
+_Page = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Write the report to this .html file.")]
 _Figures = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Also write each chart as PDF and SVG, with its data as CSV.")
+    Path | None,
+    typer.Option(metavar="DIR", help="Also write each chart to this folder as PDF and SVG, with its data as CSV."),
 ]
 _Models = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="A cluster study's leaves in all.", rich_help_panel=TUNING)
+    int | None,
+    typer.Option(
+        min=1,
+        metavar="N",
+        help="In a cluster study, grow the trees to this many leaves in all.",
+        rich_help_panel=TUNING,
+    ),
 ]
 _MinTokens = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="The fewest tokens in such a leaf.", rich_help_panel=TUNING)
+    int | None,
+    typer.Option(
+        min=1,
+        metavar="N",
+        help="In a cluster study, keep at least this many tokens in each leaf.",
+        rich_help_panel=TUNING,
+    ),
 ]
 # The options that change nothing on the page.
 _NOT_REPEATED = ("cues", "corpus", "output", "figures", "as_json", "jobs", "no_cache", "scheduler")
@@ -63,16 +90,36 @@ _NOT_REPEATED = ("cues", "corpus", "output", "figures", "as_json", "jobs", "no_c
 
 def report(
     context: typer.Context,
-    cues: Annotated[Path, typer.Argument(metavar="CUES", help="A .cues file or folder. To compare groups, give none.")],
+    cues: Annotated[
+        Path,
+        typer.Argument(
+            metavar="CUES",
+            help="Your cues: a .cues file, or a folder of such files. Leave this out when you compare groups with "
+            "--by.",
+        ),
+    ],
     corpus: Annotated[
-        list[Path] | None, typer.Argument(metavar="CORPUS", help="Folders, recordings or token tables.")
+        list[Path] | None,
+        typer.Argument(
+            metavar="CORPUS",
+            help="Your speech: folders of labelled recordings, single recordings, or tables with one row for each "
+            "token.",
+        ),
     ] = None,
     output: _Page = Path("report.html"),
     figures: _Figures = None,
-    no_audio: Annotated[bool, typer.Option("--no-audio", help="Embed no speech in the page.")] = False,
-    errors: Annotated[int, typer.Option(min=0, max=100, metavar="N", help="How many errors to show.")] = 6,
+    no_audio: Annotated[
+        bool, typer.Option("--no-audio", help="Put no audio in the page. Use this if the speech may not be shared.")
+    ] = False,
+    errors: Annotated[
+        int, typer.Option(min=0, max=100, metavar="N", help="Show this many wrongly classified tokens.")
+    ] = 6,
     strategy: Annotated[
-        StrategyOption, typer.Option(help="How a tree is grown from untuned cues.", rich_help_panel=TUNING)
+        StrategyOption,
+        typer.Option(
+            help="Choose how the decision tree is grown if the cues are not yet tuned. See `cuelang optimize --help`.",
+            rich_help_panel=TUNING,
+        ),
     ] = StrategyOption.GAIN,
     strong_precision: StrongPrecision = 0.97,
     models: _Models = None,
@@ -85,9 +132,15 @@ def report(
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Write one HTML page with a study's figures, Methods and worst errors. Untuned cues are tuned first.
+    """Write a study's results as one page for a browser.
 
-    Without cues, as in `cuelang report CORPUS --by gender --add f0`, the page compares groups of speakers.
+    The page has the figures, a Methods text and the worst errors. Cues that are not yet tuned are tuned first. If you
+    give --by and no cues, the page compares groups instead.
+
+    \b
+    Examples:
+      cuelang report tuned corpus -o report.html
+      cuelang report corpus --by gender --add f0
     """
     if by and not api.holds_cues(cues):
         paths = [cues, *(corpus or ())]
@@ -179,16 +232,29 @@ def export(
             "--output",
             "-o",
             metavar="OUT",
-            help="NAME.json for lookup tables, NAME.pdf, NAME.svg, NAME.dot, or a folder for HTK.",
+            help="Write to this file or folder. A name that ends in .pdf, .svg or .dot gets a drawing, and one "
+            "that ends in .json gets lookup tables. A name with no ending is a folder for HTK's files.",
         ),
     ],
-    form: Annotated[ExportFormat | None, typer.Option("--format", help="The format, whatever OUT is called.")] = None,
-    phone: Annotated[
-        str | None, typer.Option(metavar="IPA", help="Of many trees, the phone whose tree to draw.")
+    form: Annotated[
+        ExportFormat | None, typer.Option("--format", help="Write this format, whatever the ending of OUT.")
     ] = None,
-    state: Annotated[int, typer.Option(min=1, metavar="N", help="And its state.")] = 1,
+    phone: Annotated[
+        str | None, typer.Option(metavar="IPA", help="If each phone has its own trees, draw a tree of this phone.")
+    ] = None,
+    state: Annotated[
+        int, typer.Option(min=1, metavar="N", help="With --phone, draw the tree of this state of the phone.")
+    ] = 1,
 ) -> None:
-    """Write tuned trees as lookup tables, in HTK's format, or as a drawing."""
+    """Draw a tuned tree, or write it for another program.
+
+    A drawing suits a paper or a slide. Lookup tables and HTK's format are for speech recognizers. CUES must be rules
+    that `cuelang optimize` has tuned.
+
+    \b
+    Example:
+      cuelang export tuned -o tree.pdf
+    """
 
     form = form or _BY_SUFFIX.get(output.suffix.lower())
     if form is None:

@@ -21,73 +21,133 @@ if TYPE_CHECKING:
     from cuelang.corpus.model import Corpus
     from cuelang.errors import Notice
 
-Cues = Annotated[Path, typer.Argument(metavar="CUES", help="A .cues file, or a folder of them.")]
+Cues = Annotated[Path, typer.Argument(metavar="CUES", help="Your cues: a .cues file, or a folder of such files.")]
 CorpusPaths = Annotated[
-    list[Path], typer.Argument(metavar="CORPUS", help="Folders, recordings or token tables.", show_default=False)
+    list[Path],
+    typer.Argument(
+        metavar="CORPUS",
+        help="Your speech: folders of labelled recordings, single recordings, or tables with one row for each token.",
+        show_default=False,
+    ),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, for a script to read.")]
 
 _GROUPS = "Comparing groups"
 GroupsBy = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="WHAT", help="Compare the groups of this, such as gender, over speakers.", rich_help_panel=_GROUPS
+        metavar="WHAT",
+        help="Compare the groups that this defines. It may be a column such as gender, a word such as place, "
+        "or a measure.",
+        rich_help_panel=_GROUPS,
     ),
 ]
 Within = Annotated[
     str | None,
-    typer.Option(metavar="WHAT", help="Compare them within each of these, such as phone.", rich_help_panel=_GROUPS),
+    typer.Option(
+        metavar="WHAT",
+        help="Make a separate comparison for each value of this. For example, --within phone compares the "
+        "groups in each phone.",
+        rich_help_panel=_GROUPS,
+    ),
 ]
 Baseline = Annotated[
     str | None,
-    typer.Option(metavar="GROUP", help="Take differences from this group, not the first.", rich_help_panel=_GROUPS),
+    typer.Option(
+        metavar="GROUP",
+        help="Compare the other groups with this one. By default it is the first group.",
+        rich_help_panel=_GROUPS,
+    ),
 ]
 SummaryFile = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Write the means, differences and intervals.", rich_help_panel=_GROUPS),
+    typer.Option(
+        metavar="FILE",
+        help="Write the groups' means, differences and 95% intervals to this .csv or .tsv file.",
+        rich_help_panel=_GROUPS,
+    ),
 ]
 ComparedMeasures = Annotated[
     list[str] | None,
-    typer.Option(metavar="MEASURE", help="What to compare, if not the usual measures.", rich_help_panel=_GROUPS),
+    typer.Option(
+        metavar="MEASURE",
+        help="Compare this measure, such as VOT, in place of the usual measures.",
+        rich_help_panel=_GROUPS,
+    ),
 ]
 ComparedTokens = Annotated[
     str | None,
-    typer.Option(metavar="PHONES", help="In which phones; by default 'stop before vowel'.", rich_help_panel=_GROUPS),
+    typer.Option(
+        metavar="PHONES",
+        help="Compare the groups in these phones, such as vowel. The default is 'stop before vowel'.",
+        rich_help_panel=_GROUPS,
+    ),
 ]
 
 _READING, _MEASURING = "Reading the corpus", "Measuring"
 Phones = Annotated[
     str | None,
-    typer.Option(metavar="SET", help="The phone set's name, or a table of your own.", rich_help_panel=_READING),
+    typer.Option(
+        metavar="SET",
+        help="Read the labels as this phone set, such as arpabet or ipa. You may also give a table with the "
+        "columns 'label' and 'ipa'. By default cuelang works out the set from the labels.",
+        rich_help_panel=_READING,
+    ),
 ]
 Tier = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The phone tier's name or number.", rich_help_panel=_READING)
+    str | None,
+    typer.Option(
+        metavar="NAME", help="Take the phones from the tier with this name or number.", rich_help_panel=_READING
+    ),
 ]
 Speakers = Annotated[
     str | None,
     typer.Option(
         metavar="WHO",
-        help="Who speaks: folder, name (the start of the file's name), file (each is another person) or one.",
+        help="Say how to tell who is speaking. Write 'folder' if each speaker has a folder, 'name' if a file's "
+        "name starts with its speaker, 'file' if each file has a different speaker, or 'one' if there is "
+        "only one speaker.",
         rich_help_panel=_READING,
     ),
 ]
 Jobs = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Cores to use; all by default.", rich_help_panel=_MEASURING)
+    int | None,
+    typer.Option(
+        min=1, metavar="N", help="Use this many processor cores. By default all are used.", rich_help_panel=_MEASURING
+    ),
 ]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Measure afresh; keep nothing.", rich_help_panel=_MEASURING)]
+NoCache = Annotated[
+    bool,
+    typer.Option(
+        "--no-cache",
+        help="Measure everything again, without reading or saving stored measurements.",
+        rich_help_panel=_MEASURING,
+    ),
+]
 IgnoreMarks = Annotated[
-    bool, typer.Option("--ignore-marks", help="Detect bursts even where they are marked.", rich_help_panel=_MEASURING)
+    bool,
+    typer.Option(
+        "--ignore-marks",
+        help="Use the automatic measurements even where you have marked or corrected them by hand.",
+        rich_help_panel=_MEASURING,
+    ),
 ]
 TrustLabels = Annotated[
     bool,
     typer.Option(
         "--trust-labels",
-        help="Measure even where labels do not fit the sound, or speakers overlap.",
+        help="Also measure the tokens that are normally left out because their labels do not seem to fit the "
+        "sound, or because two people speak at once.",
         rich_help_panel=_MEASURING,
     ),
 ]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Measure on a Dask cluster.", rich_help_panel=_MEASURING)
+    str | None,
+    typer.Option(
+        metavar="ADDRESS",
+        help="Measure on several computers, through the Dask scheduler at this address, such as tcp://head:8786.",
+        rich_help_panel=_MEASURING,
+    ),
 ]
 
 MOST_NOTICES = 8  # more would push the result off the screen
@@ -169,7 +229,9 @@ def with_measuring_options(command: Callable[..., None]) -> Callable[..., None]:
 
 MeasureFiles = Annotated[
     list[Path] | None,
-    typer.Option(metavar="FILE.py", help="Run this Python file of your own measures.", rich_help_panel=_MEASURING),
+    typer.Option(
+        metavar="FILE.py", help="Run this Python file, which defines measures of your own.", rich_help_panel=_MEASURING
+    ),
 ]
 
 

@@ -38,21 +38,31 @@ def share_of(text: str) -> float:
 
 
 TUNING, FIGURES = "Tuning", "Figures"
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the tuned rules.")]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Write the tuned rules to this folder.")]
 StrongPrecision = Annotated[
     float,
     typer.Option(
-        metavar="SHARE", parser=share_of, help="How often a strong cue must be right.", rich_help_panel=TUNING
+        metavar="SHARE",
+        parser=share_of,
+        help="A strong cue must be right in this share of the tokens for which it is true, or it is made weak. "
+        "Write 0.97 or 97%.",
+        rich_help_panel=TUNING,
     ),
 ]
 By = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="COLUMN", help="Break the accuracy down by a column, a measure or `class`.", rich_help_panel=FIGURES
+        metavar="COLUMN",
+        help="Also give the accuracy for each group of this. It may be a column such as gender, a measure, or "
+        "the word 'class'.",
+        rich_help_panel=FIGURES,
     ),
 ]
 Csv = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Also write every table as CSV.", rich_help_panel=FIGURES)
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="Also write every table of results to this folder, as CSV files.", rich_help_panel=FIGURES
+    ),
 ]
 
 
@@ -85,23 +95,68 @@ def optimize(
     cues: o.Cues,
     corpus: o.CorpusPaths,
     output: Output = Path("tuned"),
-    strategy: Annotated[StrategyOption, _tuning(help="How the tree is grown.")] = StrategyOption.GAIN,
+    strategy: Annotated[
+        StrategyOption,
+        _tuning(
+            help="Choose how the decision tree is grown. 'gain' always asks the cue that best separates the "
+            "classes. 'strong-first' puts the strong cues at the top. 'paper' follows Robbe and colleagues."
+        ),
+    ] = StrategyOption.GAIN,
     strong_precision: StrongPrecision = 0.97,
-    max_leaves: Annotated[int, _tuning(min=1, metavar="N", help="The largest tree.")] = 200,
-    first: Annotated[list[str] | None, _tuning(metavar="NAME", help="A cue for the top of the tree.")] = None,
-    interactive: Annotated[bool, _tuning("--interactive", "-i", help="Pick the cue at each node yourself.")] = False,
-    min_fired: Annotated[int, _paper(min=1, metavar="N", help="Discard a version that fires on fewer tokens.")] = 5,
-    stop_error: Annotated[float, _share(help="Do not split a node with less error.")] = 0.05,
-    min_node: Annotated[float, _share(help="Nor one with less of the corpus.")] = 0.05,
-    models: Annotated[int | None, _cluster(help="Leaves in all; by cross-validation if not given.")] = None,
-    min_tokens: Annotated[int | None, _cluster(help="The fewest in a leaf; 15 if not given, 8 for mfcc.")] = None,
-    intervals: Annotated[bool, _figures("--intervals", help="Give each threshold a 95% interval.")] = False,
+    max_leaves: Annotated[
+        int, _tuning(min=1, metavar="N", help="Let the tree have at most this many leaves (end points).")
+    ] = 200,
+    first: Annotated[
+        list[str] | None,
+        _tuning(
+            metavar="NAME",
+            help="Put the cue with this name at the top of the tree. If you name several, each is asked where "
+            "those before it said no.",
+        ),
+    ] = None,
+    interactive: Annotated[
+        bool,
+        _tuning("--interactive", "-i", help="Choose the cue at each branch of the tree yourself, from a ranked list."),
+    ] = False,
+    min_fired: Annotated[
+        int, _paper(min=1, metavar="N", help="Reject thresholds with which a cue is true for fewer than N tokens.")
+    ] = 5,
+    stop_error: Annotated[
+        float, _share(help="Stop splitting a branch when less than this share of its tokens is classified wrongly.")
+    ] = 0.05,
+    min_node: Annotated[
+        float, _share(help="Stop splitting a branch when it holds less than this share of all tokens.")
+    ] = 0.05,
+    models: Annotated[
+        int | None,
+        _cluster(
+            help="Grow the trees to this many leaves in all. By default the number is chosen by cross-validation."
+        ),
+    ] = None,
+    min_tokens: Annotated[
+        int | None,
+        _cluster(help="Keep at least this many tokens in each leaf. The default is 15, or 8 for 'cluster mfcc'."),
+    ] = None,
+    intervals: Annotated[bool, _figures("--intervals", help="Also give a 95% interval for each threshold.")] = False,
     by: By = None,
     csv: Csv = None,
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Tune cues on a corpus, and write the tuned rules back as source."""
+    """Find the best thresholds for your cues on a corpus.
+
+    Where a cue lists values to try, such as <10..40 step 5> ms, cuelang picks the best one. It then combines the cues
+    in a decision tree or a weighted vote. The result is a copy of your cue files with the chosen numbers filled in.
+    Your own files stay as they are.
+
+    The accuracy that it prints is held out: the tuning is repeated with part of the corpus left out each time, and is
+    tested on that part.
+
+    \b
+    Examples:
+      cuelang optimize cues corpus
+      cuelang optimize cues corpus -o tuned-2 --by gender --intervals
+    """
     files = api.prepare(cues, corpus, tuned=output, tables=csv)
     chosen = cuelang.Strategy(strategy.value, strong_precision, max_leaves, min_fired, stop_error, min_node)
     options = cuelang.Options(
@@ -133,10 +188,23 @@ def optimize(
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write cues/ and corpus/.")] = Path(),
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR",
+            help="The folder in which to write cues/, corpus/ and tuned/. By default it is the current folder.",
+        ),
+    ] = Path(),
     as_json: o.Json = False,
 ) -> None:
-    """Write example cues and a synthetic corpus, and tune the one on the other."""
+    """Try cuelang on example cues and synthetic speech.
+
+    It writes the example cues and a small corpus of synthetic syllables, and then runs `cuelang optimize` on them.
+
+    \b
+    Example:
+      cuelang demo my-demo
+    """
     for path, written in cuelang.demo(folder).items():
         o.tell(f"Wrote {path}" if written else f"Kept {path}, which is already there")
     # Rules that are there already may be the user's own study.
@@ -153,7 +221,7 @@ def refine(
     cues: o.Cues,
     corpus: o.CorpusPaths,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the refined cues.")
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Write the refined cues to this folder.")
     ] = Path("refined"),
     strong_precision: StrongPrecision = 0.97,
     by: By = None,
@@ -161,7 +229,15 @@ def refine(
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Try near relatives of your own cues, and write back those that do better."""
+    """Try small changes to your cues, and keep those that help.
+
+    For each cue it tries variants, such as another frequency band, another point in time, or a limit to some vowels. It
+    adds no cue. It writes a changed copy of your files, with a note above each change.
+
+    \b
+    Example:
+      cuelang refine cues corpus
+    """
     files = api.prepare(cues, corpus, tuned=output, tables=csv)
     strategy, opened = cuelang.Strategy(strong_precision=strong_precision), measuring.open(corpus)
     result = cuelang.refine(files, opened, strategy=strategy, by=by or (), run=measuring.run())
@@ -177,16 +253,35 @@ def suggest(
     output: Output = Path("suggested"),
     max_cues: Annotated[
         int | None,
-        typer.Option(min=1, max=200, metavar="N", help="The most cues in all: 40, or ten more than you have."),
+        typer.Option(
+            min=1,
+            max=200,
+            metavar="N",
+            help="End with at most this many cues, counting your own. The default is 40, or ten more than you have "
+            "if that is more.",
+        ),
     ] = None,
-    prune: Annotated[bool, typer.Option("--prune", help="Drop those of your own cues that add too little.")] = False,
+    prune: Annotated[
+        bool,
+        typer.Option(
+            "--prune", help="Also drop those of your own cues that add too little. They stay in the file as comments."
+        ),
+    ] = False,
     strong_precision: StrongPrecision = 0.97,
     by: By = None,
     csv: Csv = None,
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Add the cues that best mend a rule set's errors, and tune the whole."""
+    """Search for new cues to add to yours.
+
+    It adds the cues that best correct the errors of the ones that you have, and then tunes them all. A file with only a
+    'classify' line is enough to start from.
+
+    \b
+    Example:
+      cuelang suggest cues corpus --max-cues 20
+    """
     files = api.prepare(cues, corpus, tuned=output, tables=csv)
     strategy, opened = cuelang.Strategy(strong_precision=strong_precision), measuring.open(corpus)
     run = measuring.run()
@@ -202,7 +297,15 @@ def evaluate(
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Score tuned rules on a corpus."""
+    """Test how well tuned rules classify a corpus.
+
+    It applies the rules as they are, and compares their decisions with the corpus's labels. For CUES, give the folder
+    that `cuelang optimize` wrote. The test is fairest on speakers that the rules were not tuned on.
+
+    \b
+    Example:
+      cuelang evaluate tuned other-corpus --by gender
+    """
     files = api.prepare(cues, corpus, tables=csv)
     result = cuelang.score(files, measuring.open(corpus), by=by or (), run=measuring.run())
     present(result, csv, as_json)
@@ -215,12 +318,27 @@ def classify(
     cues: o.Cues,
     corpus: o.CorpusPaths,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT", help="A table (.csv or .tsv), or a folder for TextGrids.")
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="Write the predictions to this .csv or .tsv file. If you name a folder, it gets a TextGrid for "
+            "each recording.",
+        ),
     ],
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Give each token a prediction and its reasons."""
+    """Write the class that tuned rules give each token.
+
+    Each token is listed with its predicted class and the cues that led to it. For CUES, give the folder that `cuelang
+    optimize` wrote.
+
+    \b
+    Example:
+      cuelang classify tuned corpus -o predictions.csv
+    """
     files = api.prepare(cues, corpus)
     if output.suffix.lower() in _OTHER_FILES and not output.is_dir():
         raise typer.BadParameter(f"{output.name} is no table or folder; end it in .csv or .tsv, or name a folder")
@@ -242,22 +360,50 @@ def classify(
 
 
 def recognize(
-    cues: Annotated[Path, typer.Argument(metavar="TUNED", help="The folder of tuned `cluster mfcc` trees.")],
+    cues: Annotated[
+        Path,
+        typer.Argument(metavar="TUNED", help="The folder that `cuelang optimize` wrote for a 'cluster mfcc' study."),
+    ],
     corpus: o.CorpusPaths,
     words: Annotated[
-        list[Path] | None, typer.Option(metavar="CORPUS", help="Take the lexicon and bigrams from its word tiers.")
+        list[Path] | None,
+        typer.Option(
+            metavar="CORPUS",
+            help="Learn the words, their pronunciations and the likely word pairs from this corpus's word tiers. "
+            "It must not be the corpus to recognize.",
+        ),
     ] = None,
-    dictionary: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own pronouncing dictionary.")] = None,
-    arpa: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own language model.")] = None,
+    dictionary: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Use this pronouncing dictionary. Each line has a word and then its phones."),
+    ] = None,
+    arpa: Annotated[Path | None, typer.Option(metavar="FILE", help="Use this language model, in ARPA format.")] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT", help="A .csv or .tsv, or a folder for TextGrids.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="Write the words and their times to this .csv or .tsv file. If you name a folder, it gets TextGrids.",
+        ),
     ] = None,
-    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Break the word error down.")] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Also give the word error rate for each group of this, such as speaker."),
+    ] = None,
     csv: Csv = None,
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Find the words in recordings, and give the word error. An experiment, not a recognizer for use."""
+    """Test context trees by recognizing words with them.
+
+    It finds the words in recordings, and gives the word error rate if the recordings have a word tier. It is meant for
+    comparing trees in an experiment, and is not good enough for transcribing speech.
+
+    \b
+    Example:
+      cuelang recognize tuned test-corpus --words training-corpus
+    """
     files = api.prepare(cues, corpus, tables=csv)
     opened = measuring.open(corpus, unaligned=True)
     if output:

@@ -23,14 +23,26 @@ _LISTED = 30  # versions of each cue: about a screenful
 def check(
     cues: Cues,
     corpus: Annotated[
-        list[Path] | None, typer.Argument(metavar="CORPUS", help="A corpus to check the columns against.")
+        list[Path] | None,
+        typer.Argument(
+            metavar="CORPUS",
+            help="If you give a corpus, cuelang also checks that it has the columns that the cues use.",
+        ),
     ] = None,
     as_json: Json = False,
     phones: Phones = None,
     tier: Tier = None,
     speakers: Speakers = None,
 ) -> None:
-    """Find the mistakes in cue files, without measuring anything."""
+    """Find mistakes in cue files.
+
+    It shows where each mistake is, such as a misspelt measure or a wrong unit. It measures nothing, so it is quick.
+
+    \b
+    Examples:
+      cuelang check cues
+      cuelang check cues corpus
+    """
     result = cuelang.check(cues, Measuring(phones, tier, speakers).open(corpus) if corpus else None)
     for note in result.rules.notes:
         tell(problem_view(note).append("\n"))
@@ -42,10 +54,20 @@ def check(
 
 def expand(
     cues: Cues,
-    everything: Annotated[bool, typer.Option("--all", help=f"List every version, not {_LISTED} of each cue.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help=f"List all versions. By default only {_LISTED} of each cue are listed.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Count and list the versions of each cue."""
+    """List the thresholds that tuning will try for each cue.
+
+    Each combination of a cue's values is called a version of the cue. A cue with <10,20,30> ms and <3,6> dB has six
+    versions.
+
+    \b
+    Example:
+      cuelang expand cues
+    """
     result = cuelang.expand(cues, None if everything else _LISTED)
     if as_json:
         show_json(result.as_json())
@@ -58,11 +80,22 @@ def expand(
 
 
 def fmt(
-    paths: Annotated[list[Path], typer.Argument(metavar="CUES...", help="Cue files, or folders to search for them.")],
-    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if a file would change.")] = False,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="CUES...", help="Cue files, or folders in which to look for cue files.")
+    ],
+    check: Annotated[
+        bool, typer.Option("--check", help="Only say which files would change. The exit status is 1 if any would.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Put cue files in the standard layout, keeping their comments and meaning."""
+    """Tidy the spacing and layout of cue files.
+
+    It rewrites the files in place. Their comments and their meaning stay the same.
+
+    \b
+    Example:
+      cuelang fmt cues
+    """
     result = cuelang.fmt(paths, check=check)
     for error in result.failed.values():
         tell(error_view(error).append("\n"))
@@ -93,21 +126,40 @@ class _FromGit(NamedTuple):
 
 def diff(
     sides: Annotated[
-        list[str], typer.Argument(metavar="OLD NEW", help="Each a .cues file, a folder of them, or REV:path in git.")
+        list[str],
+        typer.Argument(
+            metavar="OLD NEW",
+            help="The two sets of rules. Each is a .cues file, a folder of such files, or a revision in git, such "
+            "as HEAD:cues.",
+        ),
     ],
     corpus: Annotated[
         list[Path] | None,
-        typer.Option("--corpus", metavar="CORPUS", help="Test which is better on these tokens. May be repeated."),
+        typer.Option("--corpus", metavar="CORPUS", help="Also test which of the two classifies this corpus better."),
     ] = None,
-    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit 1 if the meanings differ.")] = False,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Also list changes within chance, and shorten no list.")
+    exit_code: Annotated[
+        bool, typer.Option("--exit-code", help="End with exit status 1 if the two differ in meaning.")
     ] = False,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print the result as Markdown.")] = False,
+    everything: Annotated[
+        bool,
+        typer.Option("--all", help="Also list the changes that could be due to chance, and print every list in full."),
+    ] = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print the result as Markdown, to paste into a document.")
+    ] = False,
     as_json: o.Json = False,
     measuring: o.Measuring = o.Measuring(),
 ) -> None:
-    """Show what changed in meaning between two rule sets."""
+    """Show how two sets of rules differ.
+
+    It lists changes in meaning, such as a moved threshold or a new cue, and ignores layout and comments. If both sets
+    are tuned, it also says which numbers moved by more than chance.
+
+    \b
+    Examples:
+      cuelang diff tuned-english tuned-french
+      cuelang diff cues new-cues --corpus corpus
+    """
     if markdown and as_json:
         raise typer.BadParameter("give --markdown or --json, not both")
     if len(sides) == 1 and "GIT_DIFF_PATH_TOTAL" in os.environ:
@@ -160,10 +212,20 @@ def _print(result: "Difference", everything: bool, markdown: bool, as_json: bool
 
 
 def lsp(
-    check: Annotated[bool, typer.Option("--check", help="Only tell whether the server can run.")] = False,
-    stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True,  # some editors always pass it
+    check: Annotated[bool, typer.Option("--check", help="Only check that the language server is installed.")] = False,
+    stdio: Annotated[
+        bool, typer.Option("--stdio", hidden=True, help="This has no effect. Some editors always pass it.")
+    ] = True,
 ) -> None:
-    """Serve an editor: mistakes, completions and evidence as you type. The editor starts this itself."""
+    """Let a text editor check cues as you type.
+
+    This is a language server. An editor such as VS Code starts it by itself, to mark mistakes, complete words and show
+    how well each cue does. You only need to run it to check the installation.
+
+    \b
+    Example:
+      cuelang lsp --check
+    """
     if check:
         typer.echo("The language server is installed.")
         return

@@ -63,7 +63,7 @@ def _steered(tuning: Tuning, guide: Guide | None) -> Guide:
             return fallback(node, offers) if fallback else None
         offer = next((offer for offer in offers if offer.question.text == name and not offer.question.condition), None)
         if name and not offer:
-            tuning.remarks.append(f"steering asks '{name}' where no version of it parts the tokens, so it was skipped")
+            tuning.remarks.append(f"you chose '{name}' for a branch whose tokens it cannot split, so it was skipped")
         return offer if name else Halt.STOP
 
     return steer

@@ -76,7 +76,7 @@ class DecisionRule(ABC):
 
 
 class TreeRule(DecisionRule):
-    grows_tree, why_unused = True, "the tree does not ask it"
+    grows_tree, why_unused = True, "the tree never asks about this cue"
 
     def decide(self, values: Values, rows: Ints, fired: Mask) -> Decisions:
         if self.tree is None:

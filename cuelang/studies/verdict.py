@@ -54,11 +54,17 @@ class Hindsight(StrEnum):
 
 
 _CAUTIONS = {
-    Standing.OPTIMISTIC: "Some choices were made with the test tokens in view, so the score is too good.",
-    Standing.TRAINING: "The rules were tuned on these very tokens.",
-    Standing.PERHAPS_TRAINING: "The rules were tuned on as many tokens, so perhaps on these; they do not record which.",
-    Standing.PARTLY_TRAINING: "These tokens overlap with those that the rules were tuned on.",
-    Standing.KNOWN_SPEAKERS: "Some of these speakers have the names of speakers that the rules were tuned on.",
+    Standing.OPTIMISTIC: "The test tokens helped to choose the rules, so expect a lower score on new speech.",
+    Standing.TRAINING: "The rules were tuned on these same tokens, so expect a lower score on new speech.",
+    Standing.PERHAPS_TRAINING: (
+        "The rules do not record which tokens they were tuned on. The number of tokens is the same, so it "
+        "may have been these."
+    ),
+    Standing.PARTLY_TRAINING: "The rules were tuned on some of these tokens, so the score may be too good.",
+    Standing.KNOWN_SPEAKERS: (
+        "Some speakers here have the same names as speakers that the rules were tuned on. If they are the "
+        "same people, the score may be too good."
+    ),
     Standing.UNRECORDED: (
         "The rules do not record what they were tuned on. If it was on any of these tokens, the score is too good."
     ),
@@ -157,7 +163,7 @@ class Verdict:
         if self.standing.is_cross_validated or not self.earlier:
             return caution
         if self.rules.provenance.lacks_its_record:
-            return f"{caution} Put the record that their first line names beside them, and cuelang can tell."
+            return f"{caution} To find out, put the .record.toml file named in the rules' first line beside the rules."
         if self.standing is Standing.UNRECORDED and self.earlier.digests.are_partial:
             return (
                 "The rules were tuned more than once, and record only some of what they were tuned on. "
@@ -171,12 +177,12 @@ class Verdict:
         if self.standing.has_training_tokens and self.edits is Edits.EDITED:
             return (
                 "The rules have been edited since, so the held-out score of their tuning no longer holds. "
-                "For one that does, test them on other speakers, or make the edit in the untuned cues and tune those."
+                "For a fair score, test them on other speakers, or make the edit in the untuned cues and tune those."
             )
         if self.earlier and self.recorded and self.edits is Edits.UNKNOWN:
             return (
-                "The held-out score holds only if the rules have not been edited since, "
-                f"which cannot be told of rules that cuelang {self.earlier.version} tuned."
+                "The held-out score holds only if the rules have not been edited since. "
+                f"That cannot be checked for rules that were tuned by cuelang {self.earlier.version}."
             )
         return ""
 
@@ -186,7 +192,7 @@ class Verdict:
         if recorded := self.recorded:
             score = recorded.figure
             verb = "they scored" if score.key == "accuracy" else f"their {score.heading} was"
-            said.append(f"Held out, {verb} {score.text} ({recorded.details}).")
+            said.append(f"In the held-out test of their tuning, {verb} {score.text} ({recorded.details}).")
         return list(filter(None, [*said, self.about_edits]))
 
 

@@ -79,7 +79,7 @@ def _overview(summary: CorpusSummary) -> Iterator[tuple[str, str]]:
         grounds = f", from {' and '.join(summary.speakers_from)}" if summary.speakers_from else ""
         yield "speakers", f"{len(summary.speakers):,} ({some(summary.speakers, 4)}){grounds}{lacking}"
         if SpeakerSource.FOLDERS in summary.speakers_from:
-            yield "", f"folders may not be people; {_SAY_WHO}"
+            yield "", f"each folder was taken for one speaker; if that is wrong, {_SAY_WHO}"
     yield "phones and pauses" if summary.recordings else "tokens", f"{summary.rows:,}"
     if summary.recordings or summary.stops_before_vowels:
         places = summary.stops_before_vowels
@@ -142,7 +142,7 @@ def measure_view(summary: Summary, written: Sequence[Path], textgrids: Path | No
         parts += ["", f"Wrote {' and '.join(map(str, written))}"]
     if textgrids:
         parts.append(
-            f"The TextGrids are in {textgrids}. Correct them in Praat, then give that folder as one more path."
+            f"The TextGrids are in {textgrids}. Correct them in Praat, then name that folder after the corpus."
         )
     return Group(*parts)
 
@@ -150,8 +150,11 @@ def measure_view(summary: Summary, written: Sequence[Path], textgrids: Path | No
 def _band(band: dict[str, float]) -> str:
     usual, wide = band[HIGHEST], band.get(HIGHEST_OF_FRICATIVES, band[HIGHEST])
     if wide == usual:
-        return f"Spectra end at {usual / 1000:g} kHz."
-    return f"Spectra end at {wide / 1000:g} kHz in fricatives and affricates, and otherwise at {usual / 1000:g} kHz."
+        return f"Spectra were measured up to {usual / 1000:g} kHz."
+    return (
+        f"Spectra were measured up to {wide / 1000:g} kHz in fricatives and affricates, "
+        f"and up to {usual / 1000:g} kHz in other phones."
+    )
 
 
 def _bursts(source: str, count: int) -> str:
@@ -179,4 +182,4 @@ def sample_view(summary: SampleSummary, output: Path, textgrids: Path | None) ->
         lines.append(f"or, in Praat, the tier '{summary.code}' of the TextGrids in {textgrids}.")
     else:
         lines.append("or add --textgrids DIR, to code in Praat.")
-    return Group(*lines, "Then give it after the corpus, as one more path.")
+    return Group(*lines, "To use your codes, name that file or folder after the corpus in any command.")

@@ -161,7 +161,7 @@ def _findings(changes: Sequence[Change], everything: bool) -> Iterator[_Item]:
         moved = Text.assemble(f'"{change.name}": ', (str(change.old), "red"), " → ", (str(change.new), "green"))
         lines.append(moved.append(f"  ({_interval(change.finding)})", "cyan"))
     if lines:
-        yield _Item("~", "the mean strength of a graded cue, which an unknown value gets", lines)
+        yield _Item("~", "the strength that a graded cue gives to tokens that cannot be measured", lines)
 
 
 def _other_entries(changes: Sequence[Change], result: Difference, everything: bool) -> Iterator[_Item]:
@@ -172,7 +172,7 @@ def _other_entries(changes: Sequence[Change], result: Difference, everything: bo
     yield from _entries((change for change in changes if change.subject != Subject.TREE), everything)
     details = [*_shape(result.tree.shape), *_decisions(result.tree, everything)]
     if result.are_two_tunings and result.tree.flows:
-        details.append(Text("this is no finding by itself, as other speakers alone often give another tree", "dim"))
+        details.append(Text("a different tree proves little: another sample of speakers often gives one", "dim"))
     yield _Item("~", "tree", details)
     if everything:
         for entry in _entries((change for change in changes if change.subject == Subject.TREE), everything):
@@ -197,17 +197,19 @@ def _shape(tree: Reshaping) -> Iterator[Text]:
 
 
 def _decisions(tree: TreeDifference, everything: bool) -> Iterator[_Detail]:
-    opening = "apart from changes to the cues,"
+    opening = "even if the cues gave the same answers,"
     if not tree.flows:
-        yield Text(f"{opening} the two trees always decide the same")
+        yield Text("given the same answers from the cues, the two trees always decide the same")
         return
     flows = [flow for flow in tree.flows if everything or flow.tokens != 0]
     if tree.tokens:
         changed = sum(flow.tokens or 0 for flow in flows)
         tokens = f"{changed:,} of the {tree.tokens:,} tokens that the {tree.counted_on} rules were tuned on"
-        yield Text(f"{opening} the trees disagree on {tokens} ({changed / tree.tokens:.0%}){':' if flows else ''}")
+        yield Text(
+            f"{opening} the trees would disagree on {tokens} ({changed / tree.tokens:.0%}){':' if flows else ''}"
+        )
     else:
-        yield Text(f"{opening} the trees disagree in these cases:")
+        yield Text(f"{opening} the trees would disagree in these cases:")
     for flow in flows if everything else flows[:MOST_ROWS]:
         classes = Text.assemble((flow.old, "red"), " → ", (flow.new, "green"), ": ")
         if everything:
@@ -230,7 +232,11 @@ def _in_short(flow: Flow) -> str:
     """Its main case, and how much else there is."""
     main, *others = flow.cases
     if flow.tokens is not None:
-        return _tokens_with(main) if flow.tokens == main.tokens else f"{flow.tokens:,}, among them {_tokens_with(main)}"
+        return (
+            _tokens_with(main)
+            if flow.tokens == main.tokens
+            else f"{flow.tokens:,} in all, including {_tokens_with(main)}"
+        )
     if others:
         return f"{_tokens_with(main)}, and {counted(len(others), 'more case')}"
     return _tokens_with(main)
@@ -250,9 +256,11 @@ def _the_rest(by_chance: Sequence[Change], references: Sequence[Change]) -> str:
         numbers = ", ".join(counted(count, kind) for kind, count in sorted(kinds.items()))
         sentences.append(f"Could be chance: {numbers} ({_quoted(change.name or 'tree' for change in by_chance)}).")
         if nested := sum(bool(change.finding.old_under or change.finding.new_under) for change in by_chance):
-            sentences.append(f"{nested} of them {'holds' if nested == 1 else 'hold'} only under other questions.")
+            sentences.append(f"{nested} of them {'was' if nested == 1 else 'were'} tuned on only one branch of a tree.")
     if references:
-        sentences.append(f"Tuning took {counted(len(references), 'speaker reference')} afresh.")
+        sentences.append(
+            f"Each tuning has its own means for normalizing speakers ({counted(len(references), 'reference')})."
+        )
     return " ".join([*sentences, "--all shows them."])
 
 
@@ -271,10 +279,10 @@ def _against_chance(change: Change) -> Iterator[_Remark]:
     if finding.on_all_tokens:
         was, now = (under or "all tokens" for under in (finding.old_under, finding.new_under))
         before, after = (write_number(float(f"{number:.9g}"), finding.unit) for number in finding.on_all_tokens)
-        yield _Remark(Text(f"not the same boundary: the old was tuned on {was}, the new on {now}", "yellow"))
+        yield _Remark(Text(f"not comparable: the old threshold was tuned on {was}, the new on {now}", "yellow"))
         yield _Remark(Text(f"tuned on all tokens, they would be {before} and {after}", "yellow"))
     elif finding.new_under:
-        yield _Remark(Text(f"holds only for {finding.new_under}", "yellow"))
+        yield _Remark(Text(f"tuned only on {finding.new_under}", "yellow"))
 
 
 def _details(change: Change, everything: bool) -> Iterator[_Detail]:

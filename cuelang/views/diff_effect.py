@@ -28,7 +28,7 @@ def effect_parts(effect: Effect, everything: bool) -> Iterator[Figures | Text]:
         yield Figures(title, ("cue", ">fired", ">coverage", ">precision"), rows)
     if effect.tokens:
         flows = [(f"{old} → {new}", *(f"{n:,}" for n in counts)) for old, new, *counts in effect.flows]
-        headers: Sequence[str] = ("predicted", ">tokens", ">mended", ">broken")
+        headers: Sequence[str] = ("predicted", ">tokens", ">now right", ">now wrong")
         yield Figures(_title("Changes of class", len(flows), everything), headers, _first(flows, everything))
         columns = [name for name in effect.tokens[0] if any(token[name] is not None for token in effect.tokens)]
         listed = [[_cell(token[name]) for name in columns] for token in effect.tokens]
@@ -73,36 +73,46 @@ def _verdict(effect: Effect) -> Iterator[Text]:
         yield Text("Accuracy cannot be compared.")
         return
     if len(effect.tuned) == 2:
-        yield Text(f"Both sides were tuned in the same folds ({effect.folds}).")
+        yield Text(f"Both were tuned on the same parts of the corpus, and tested on the rest ({effect.folds}).")
     elif effect.tuned:
-        yield Text(f"{_were(effect.tuned)} tuned in folds ({effect.folds}), and the other applied as written.")
+        yield Text(
+            f"{_were(effect.tuned)} tuned on parts of the corpus, and tested on the rest ({effect.folds}). "
+            "The other rules were applied as written."
+        )
     before, after = (percent(share, 1) for share in effect.accuracy)
     head, tokens = (f"{_kind_of_accuracy(effect)} ", "bold"), counted(effect.shared, "token")
     if not effect.tokens:
         yield Text.assemble(head, (after, "bold cyan"), f" on {tokens}. No token changes class.")
     else:
-        counts = f" on {tokens}: {effect.mended:,} mended, {effect.broken:,} broken."
+        counts = f" on {tokens}: {effect.mended:,} became right, and {effect.broken:,} became wrong."
         yield Text.assemble(head, (f"{before} → {after}", "bold cyan"), counts)
         if effect.test:
             yield from _test(effect.test)
     if effect.trained and not effect.is_training_sure:
-        doubt = f"{_were(effect.trained)} tuned on as many tokens, so perhaps on these, and then no test is fair."
+        doubt = (
+            f"{_were(effect.trained)} tuned on the same number of tokens, so perhaps on these. "
+            "If so, this is not a fair test."
+        )
         yield Text(doubt, "bold yellow")
-        yield Text("With the record of the tuning beside the rules, cuelang can tell.")
+        yield Text("To find out, put the .record.toml file of that tuning beside the rules.")
     elif effect.refined:
-        yield Text(f"{_were(effect.refined)} refined on tokens of this corpus, so this is no fair test.", "bold yellow")
-        yield Text("Quote the gain that `refine` printed, or give other speakers' speech.")
+        yield Text(f"{_were(effect.refined)} refined on this corpus, so this is not a fair test.", "bold yellow")
+        yield Text("Quote the gain that `refine` printed, or test on other speakers.")
     elif effect.trained:
-        yield Text(f"{_were(effect.trained)} tuned on tokens of this corpus, so this is no fair test.", "bold yellow")
-        yield Text("To learn which is better, compare the untuned cues, or give other speakers' speech.")
+        yield Text(f"{_were(effect.trained)} tuned on this corpus, so this is not a fair test.", "bold yellow")
+        yield Text("To learn which is better, compare the untuned cues, or test on other speakers.")
     if effect.same_speakers:
-        yield Text(f"{_were(effect.same_speakers)} tuned on speakers with these names, perhaps these people.", "dim")
+        yield Text(
+            f"{_were(effect.same_speakers)} tuned on speakers with these names, who may be the same people.", "dim"
+        )
     if effect.steered:
-        yield Text(f"{_were(effect.steered)} steered with all tokens in view, which is optimistic.", "dim")
+        yield Text(
+            f"{_were(effect.steered)} steered by hand with all tokens in view, so the score is optimistic.", "dim"
+        )
 
 
 def _were(sides: Sequence[str]) -> str:
-    return "Both sides were" if len(sides) == 2 else f"The {sides[0]} side was"
+    return "Both sets of rules were" if len(sides) == 2 else f"The {sides[0]} rules were"
 
 
 def _kind_of_accuracy(effect: Effect) -> str:
@@ -125,4 +135,5 @@ def _test(test: PairedTest) -> Iterator[Text]:
     yield Text.assemble(f"The change of {100 * test.change:+.1f} points{interval} ", (verdict, style), ".")
     p = "p < 0.001" if test.p < 0.001 else f"p = {test.p:.3f}"
     by = f"Paired by {test.by}" + ("" if test.by in ("speaker", "folder") else " (so perhaps true of this voice only)")
-    yield Text(f"{by}, {p}: better on {test.better:,} of {counted(test.groups, test.by)}, worse on {test.worse:,}.")
+    groups = counted(test.groups, test.by)
+    yield Text(f"{by}, {p}: the new rules are better on {test.better:,} of {groups}, worse on {test.worse:,}.")

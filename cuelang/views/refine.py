@@ -21,11 +21,11 @@ def refine_sections(result: Refined) -> Iterator[RenderableType]:
     same = [refinement for refinement in result.refinements if not refinement.reasons]
     if same:
         names = ", ".join(f'"{refinement.cue}"' for refinement in same)
-        yield Text.assemble(("Kept as written", "bold"), f", as no relative does better by more than chance: {names}.")
+        yield Text.assemble(("Kept as written", "bold"), f", as no variant did better by more than chance: {names}.")
     if result.given_up is not None:
         yield Text(
-            "Some relatives fitted the tokens that they were chosen on, but did no better on unseen ones "
-            f"({100 * result.given_up:+z.1f} points), so they were dropped."
+            "Some variants did better on the tokens that they were chosen on, but not in the held-out test "
+            f"({100 * result.given_up:+z.1f} percentage points), so they were dropped."
         )
     yield notes_view(list(_notes(result)))
     yield Text("\n").join(_totals(result))
@@ -47,19 +47,19 @@ def _change(refinement: Refinement, result: Refined) -> RenderableType:
 
 def _held_out(refinement: Refinement, folds: int) -> str:
     if not refinement.folds:
-        return "No fold changed this cue, so nothing confirms the change."
+        return "Not confirmed: when the refining was repeated on parts of the corpus, this cue was never changed."
     gain, promise = refinement.gain, refinement.promise
-    text = f"{100 * gain.change:+z.1f} points"
+    text = f"{100 * gain.change:+z.1f} points of accuracy"
     if gain.interval:
         text += f" (95% interval {_POINTS_RANGE(gain.interval)})"
     if promise and promise.fired:
-        text += f"; {counted(promise.errors, 'error')} in {counted(promise.fired, 'firing')}"
+        text += f"\nIt is wrong in {promise.errors:,} of the {counted(promise.fired, 'token')} that it fires on."
         if refinement.fired_before:
-            text += f", where it had {counted(refinement.fired_before, 'firing')}"
+            text += f" Before, it fired on {refinement.fired_before:,}."
     elif promise:
-        text += "; but no fold could keep the promise, with its fewer tokens, so test it on other speakers"
+        text += "\nOn parts of the corpus it never qualified as a strong cue, so test it on other speakers."
     if refinement.folds < folds:
-        text += f"; changed in {refinement.folds} of {folds} folds"
+        text += f"\nThe cue was changed in {refinement.folds} of {folds} repeats on parts of the corpus."
     return text
 
 
@@ -67,12 +67,15 @@ def _notes(result: Refined) -> Iterator[str]:
     for refinement in result.refinements:
         yield from (f"{refinement.cue}: {remark}" for remark in refinement.remarks)
     if result.tuned.tuning.made_weak:
-        yield "no relative, context or second clause lets the cues that were made weak keep their promise"
+        yield "no variant, context or second condition makes the cues marked 'made weak' reliable enough to be strong"
     yield from result.tuned.remarks
     if result.became_a_vote:
-        yield "a graded cue cannot stand in a tree, so the refined cues decide by vote; `decide by tree` forbids that"
+        yield (
+            "the refined cues decide by vote, because a tree cannot use a graded cue; to keep a tree, add the "
+            "line `decide by tree` to your cues"
+        )
     if len(result.changed) > 1:
-        yield "a cue's points are what is lost if it alone is put back as it was, so they do not add up to the whole"
+        yield "each cue's points are the accuracy lost by undoing its change alone, so they need not sum to the total"
 
 
 def _totals(result: Refined) -> Iterator[Text]:

@@ -38,7 +38,10 @@ _DEEPEST = 8  # below it, a group's values are listed on its own line
 
 def dendrograms_view(dendrograms: Mapping[str, ValueGroup]) -> Iterator[Drawing]:
     for topic, top in dendrograms.items():
-        drawing = Drawing(Text(f"{topic} clustered (entropy distances in nats)", "bold"), guide_style="dim")
+        drawing = Drawing(
+            Text(f"{topic} clustered (the larger the number, the more its two branches differ)", "bold"),
+            guide_style="dim",
+        )
         _add(drawing, top, 0)
         yield drawing
 
@@ -103,7 +106,10 @@ def _speakers(by: str, found: Sequence[GroupWeight]) -> RenderableType:
             lowest, highest = (f"{weight:z.2f} ({name})" for weight, name in (weights[0], weights[-1]))
             rows.append((cue, f"{len(weights):,}", f"{median:z.2f}", lowest, highest, f"{standing_out:,}"))
     headers = ("cue", ">speakers", ">median", "lowest", "highest", ">stand out")
-    note = "A speaker stands out whose 95% interval misses the median. --csv writes every speaker to group_weights.csv."
+    note = (
+        "Stand out: how many speakers have a 95% interval that does not include the median. --csv writes "
+        "every speaker's weights to group_weights.csv."
+    )
     return Group(table(headers, rows, f"Weights by {by}, partly pooled"), Text(note, "dim"))
 
 
@@ -111,6 +117,13 @@ def _speakers(by: str, found: Sequence[GroupWeight]) -> RenderableType:
 
 _MOST_CLASSES = 12  # a wider confusion matrix does not fit a terminal
 _MOST_LISTED = 4  # classes at a leaf
+
+_ABOUT_VERSIONS = "Versions: how many combinations of thresholds were tried."
+_ABOUT_FIRINGS = "Fired: the number of tokens for which the cue is true."
+_ABOUT_COVERAGE = "Coverage: the share of its class that the cue finds (for 'not', of the others)."
+_ABOUT_PRECISION = "Precision: how often the cue is right about the class when it is true."
+_ABOUT_STRENGTH = "A graded cue's strength goes from 0 at one end of its range to 1 at the other."
+_ABOUT_HELD_OUT = "Held out: tuned on part of the corpus and tested on the rest, each part in turn."
 
 
 def classify_sections(result: Evaluation) -> Iterator[RenderableType]:
@@ -151,16 +164,22 @@ def _cues(result: Evaluation, tuned: Optimized | None) -> Iterator[RenderableTyp
     title = "Cues"
     if tuned:
         title += " (precision on the training tokens)" if tuned.tuning.was_search else " (precision held out)"
-    yield table_view(cues.where(lambda row: not row.grade, title))
-    yield table_view(cues.where(lambda row: row.grade, "Graded cues, with their mean strength"))
+    yes_or_no = cues.where(lambda row: not row.grade, title)
+    graded = cues.where(lambda row: row.grade, "Graded cues, with their mean strength")
+    legend = [_ABOUT_VERSIONS if tuned else _ABOUT_FIRINGS, _ABOUT_COVERAGE, _ABOUT_PRECISION]
+    yield table_view(replace(yes_or_no, notes=legend))
+    yield table_view(replace(graded, notes=[_ABOUT_STRENGTH]))
 
 
 def _remarks(result: Optimized) -> RenderableType:
     lines = [f"{name}: {remark}" for name, cue in result.cues.items() for remark in cue.remarks]
     if any(threshold.edge for threshold in result.thresholds):
-        lines.insert(0, "* is at the edge of its set; a wider set may do better")
+        lines.insert(0, "* marks a value at one end of those tried; a value beyond it may do better")
     if result.tuning.made_weak:
-        lines.append("`cuelang refine` looks for a context or a second clause that lets a strong cue keep its promise")
+        lines.append(
+            "a strong cue is made weak unless some version of it is nearly always right (its 'promise', set by "
+            "--strong-precision); `cuelang refine` looks for a context or a second condition that makes it so"
+        )
     return notes_view([*lines, *result.remarks])
 
 
@@ -175,7 +194,9 @@ def _nodes(result: Evaluation, node: Tree, path: Path) -> Iterator[tuple[Path, T
         return
     label = Text.assemble((named[0], "bold cyan"), (f"  {tallied(counts, _MOST_LISTED) or 'no token'}", "dim"))
     if len(named) > 1:
-        label.append(f" ({counted(len(named) - 1, 'split')} folded: all sides say {named[0]})", "yellow")
+        label.append(
+            f" ({counted(len(named) - 1, 'more question')} not shown: every answer gives {named[0]})", "yellow"
+        )
     yield path, label
 
 
@@ -185,14 +206,21 @@ def _accuracy(result: Evaluation, tuned: Optimized | None) -> Iterator[Text]:
         yield Text("These rules have no tree yet, so they have no accuracy; `cuelang optimize` writes one.")
     yield from figure_lines(result)
     yield Text(f"{result.size}.")
+    if tuned:
+        yield Text(_ABOUT_HELD_OUT, "dim")
     if tuned and result.rules.weighting is Weighting.TOKENS and (neglected := _neglected(scores)):
-        yield Text(f"Rare and mostly missed: {', '.join(neglected)}. The line `balance classes` weighs all alike.")
+        yield Text(
+            f"These classes are rare and mostly missed: {', '.join(neglected)}. "
+            "To make every class count equally, add the line `balance classes` to your cues."
+        )
     if not tuned and scores.accuracy is not None and (sentences := result.verdict.sentences()):
         yield Text(" ".join(sentences))
     if result.dropped:
         yield Text(left_out(result.dropped))
     if scores.conflicts:
-        yield Text(f"Strong cues conflicted, and were ignored, on {counted(scores.conflicts, 'token')}.")
+        yield Text(
+            f"Strong cues contradicted each other on {counted(scores.conflicts, 'token')}, and were ignored there."
+        )
 
 
 def _neglected(scores: Scores) -> list[str]:
@@ -255,7 +283,7 @@ def _labels(result: ClusterEvaluation) -> Iterator[tuple[Path, Text]]:
 def _fit(result: ClusterEvaluation) -> Iterator[Text]:
     yield from figure_lines(result)
     if result.phones:
-        yield Text("That is phones classified given their neighbours and boundaries, not word error.")
+        yield Text("This is the accuracy on phones whose neighbours and boundaries are known. It is not a word score.")
     yield Text(f"{counted(result.models, 'model')} in {counted(len(result.rules.trees), 'tree')}. {result.size}.")
     if sentences := result.verdict.sentences():
         yield Text(" ".join(sentences))

@@ -31,8 +31,12 @@ def step_view(step: Step, everything: bool = False) -> Group:
     classes = [name for name in counts if name in dict(Counter(counts).most_common(_MOST_CLASSES))]
     rows = [_row(number, candidate, classes, ties > 1) for number, candidate in enumerate(shown, 1)]
     parts += ["", table((">", "cue", "best version", ">score", "> fired", *(f"> {name}" for name in classes)), rows)]
-    legend = "≈ marks the near ties" if ties > 1 else "No near tie"
-    notes = [f"{legend}. Scores are in nats; counts are of the tokens fired on."]
+    legend = "≈ marks the cues that are about as good as the best" if ties > 1 else "No cue ties with the best"
+    notes = [
+        f"{legend}.",
+        "Score: how well the cue separates the classes here. Higher is better.",
+        "Fired: the tokens for which the cue is true, in all and in each class.",
+    ]
     if step.rival:
         notes.append(f"The question '{step.rival}' beats every cue; auto may ask it.")
     elif not step.candidates[0].worthwhile:

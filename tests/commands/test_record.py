@@ -104,7 +104,7 @@ def test_a_file_copied_alone_decides_the_same_and_claims_nothing(run, table, tmp
     verdicts = [cuelang.evaluate(alone, corpus).verdict for corpus in (own, other)]
     assert [each.standing for each in verdicts] == [Standing.PERHAPS_TRAINING, Standing.UNRECORDED]
     assert not any(each.can_be_quoted for each in verdicts)
-    assert "Put the record that their first line names beside them" in " ".join(
+    assert "put the .record.toml file named in the rules' first line beside" in " ".join(
         run("evaluate", alone, other).stdout.split()
     )
 
@@ -154,9 +154,10 @@ def test_evaluate_tells_of_the_overlap(run, table, tmp_path):
     tuned = cuelang.optimize(CUES, corpus)
     tuned.save(tmp_path / "tuned")
     said = run("evaluate", tmp_path / "tuned", corpus).stdout
-    assert f"these very tokens. Held out, they scored {tuned.scores.accuracy:.1%}" in said
+    assert "The rules were tuned on these same tokens" in said
+    assert f"In the held-out test of their tuning, they scored {tuned.scores.accuracy:.1%}" in said
     cuelang.cluster({"c.cues": "cluster VOT of every token\nask kind"}, corpus).save(tmp_path / "tuned")
-    assert "tokens overlap with those" in run("evaluate", tmp_path / "tuned", less).stdout
+    assert "tuned on some of these tokens" in run("evaluate", tmp_path / "tuned", less).stdout
 
 
 def test_sources_of_one_name_stay_apart(table, tmp_path):

@@ -21,7 +21,8 @@ def test_help_names_every_option_and_no_python_type(command):
 def test_help_gives_choices_and_defaults():
     shown = " ".join(CliRunner().invoke(app, ["optimize", "--help"]).output.split())
     assert "optimize CUES CORPUS... [OPTIONS]" in shown
-    assert "--strategy STRATEGY How the tree is grown. One of: gain, strong-first, paper. Default: gain." in shown
+    assert "--strategy STRATEGY Choose how the decision tree is grown." in shown
+    assert "colleagues. One of: gain, strong-first, paper. Default: gain." in shown
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_tuned_rules_still_need_a_column_that_a_cue_reads():
 def test_a_unit_of_the_wrong_size_is_pointed_out(condition, remark):
     result = cuelang.optimize(study(f'weak long "lag": {condition}'), lags())
     assert result.cues["lag"].remarks == (f"{remark}: check its numbers and units",)
-    assert "the tree asks nothing, as no cue parts these 200 tokens" in result.remarks[-1]
+    assert "the tree asks nothing, as no cue separates the classes in these 200 tokens" in result.remarks[-1]
 
 
 def test_a_sound_cue_gets_no_remark():

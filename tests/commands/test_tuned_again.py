@@ -39,7 +39,7 @@ def test_whatever_is_chosen_compiles(condition, demo_corpus):
 
 def test_a_cues_evidence_is_that_of_its_written_version(demo_corpus):
     tuned = cuelang.optimize(CUES, demo_corpus)
-    pattern = r"; (?:(\d+) errors? in (\d+) firings?|right in (\d+)%)"
+    pattern = r"; (?:wrong in (\d+) of the (\d+) tokens?|right in (\d+)%)"
     written = re.findall(pattern, tuned.files["first-paper.cues"])
     scored = cuelang.evaluate(tuned.files, demo_corpus).scores.cues
     for (errors, fired, share), cue in zip(written, scored, strict=True):

@@ -148,7 +148,7 @@ def test_comments_layout_and_other_files_stay(tmp_path, newline):
     [changed] = [line for line in own if line not in lines]
     assert changed.startswith('weak a "early": ') and "F2_50" in changed and changed.endswith("   # from the book")
     assert [line for line in own if line and line != changed] == [line for line in lines if line and line != lines[4]]
-    assert "#: was: F2_20 > <30..70 step 10>" in written
+    assert "#: before refining: F2_20 > <30..70 step 10>" in written
     assert cuelang.evaluate(tmp_path / "refined" / "tuned", tokens(at_the_middle, seed=1)).scores.accuracy > 0.94
 
 

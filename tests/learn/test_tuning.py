@@ -86,7 +86,7 @@ def test_a_shared_let_has_one_value_and_a_tie_takes_the_middle():
 
 def test_edges_and_wrong_directions_are_pointed_out():
     text = cuelang.optimize(study("weak c: x > <10,20,30>"), planted()).files["rules.cues"]
-    assert "#: 30 is at the edge of <10,20,30>" in text
+    assert "#: 30 is at one end of the values tried, <10,20,30>" in text
     assert "#: points the wrong way" in text
 
 

@@ -106,7 +106,8 @@ def test_a_rare_class_shows_in_the_scores_and_the_tree():
     corpus = table(kind=np.where(rare, "a", "b"), x=random.normal(size=4000) + rare)
     cues = 'let cut = <0.5,9>\nweak a "x": x > cut and x < <-9,9>'
     text = printed(cuelang.optimize(study(cues), corpus))
-    assert "1 split folded: all sides say b" in text and "Balanced accuracy 50.0%" in text and "missed: a" in text
+    assert "1 more question not shown: every answer gives b" in text
+    assert "Balanced accuracy 50.0%" in text and "missed: a" in text
     result = cuelang.optimize(study(f"balance classes\n{cues}"), corpus)
     assert "x? x > cut and x < 9 [0.5]" in printed(result)
     scored = cuelang.evaluate(result.files, corpus)

@@ -43,7 +43,7 @@ def test_the_editor_and_the_tuned_rules_give_the_same_strengths(tokens):
     assert "applies to 8 · mean strength 0.80 in b, 0.28 in others" in found.cues["ramp"]
     assert "that the cue applies to" in found.sketches[0].text and "0.80 of 4" in found.sketches[0].text
     tuned, _ = cuelang.optimize(study(WHERE), tokens).files.values()
-    assert "mean strength 0.80 in b tokens, 0.28 in others, among the 8 that it applies to" in tuned
+    assert "is 0.80 in b tokens and 0.28 in the others, counting only the 8 tokens that it applies to" in tuned
 
 
 def test_explain_says_where_a_cue_does_not_apply(tokens):

@@ -110,7 +110,7 @@ def test_an_earlier_releases_score_is_shown_but_not_vouched_for(rules, score):
     report = cuelang.report(RELEASED / rules, RELEASED / "0.1.0" / "tokens.csv", errors=0)
     page = report_html(report)
     assert report.result.verdict.edits is Edits.UNKNOWN and "Quote" not in page
-    assert f"cannot be told of rules that cuelang {rules[:5]} tuned" in page
+    assert f"cannot be checked for rules that were tuned by cuelang {rules[:5]}" in page
     figure, count = tiles(page)  # those releases recorded no baseline
     assert figure.startswith(score or "") and "held-out accuracy" in figure and count.startswith("384 tokens")
 

@@ -95,7 +95,7 @@ def test_the_views_put_findings_first_and_the_rest_in_a_line(run, tmp_path):
     sides = ("diff", tmp_path / "old", tmp_path / "new")
     for shown in (run(*sides).stdout, run(*sides, "--markdown").stdout):
         assert shown.index("Beyond chance") < shown.index("95% interval of the change") < shown.index("Could be chance")
-        assert 'cue "lag"' in shown and 'cue "other"' not in shown and "1 beyond chance" in shown
+        assert 'cue "lag"' in shown and 'cue "other"' not in shown and "1 by more than chance" in shown
     assert 'cue "other"' in run(*sides, "--all").stdout
     first, *rest = json.loads(run(*sides, "--json").stdout)["changes"]
     assert first["beyond_chance"] is True and first["interval"][0] < 30 < first["interval"][1]
@@ -198,9 +198,9 @@ def test_a_threshold_at_another_node_is_no_boundary():
     (change,) = numbers(old, new)
     assert change.move.by < -18 and change.beyond_chance is False
     assert (change.finding.old_under, change.finding.new_under) == ('tokens with "f"', 'tokens without "f"')
-    assert "1 of them holds only under other questions" in diff_markdown(result)
-    assert "not the same boundary" in diff_markdown(result, everything=True)
-    assert 'tuned only on tokens with "f"' in old["rules.cues"]
+    assert "1 of them was tuned on only one branch of a tree" in diff_markdown(result)
+    assert "not comparable: the old threshold" in diff_markdown(result, everything=True)
+    assert 'tuned on one branch of the tree (tokens with "f"' in old["rules.cues"]
 
 
 def test_a_strong_cues_threshold_is_not_judged_against_a_weak_ones(samples):

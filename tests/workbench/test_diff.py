@@ -234,7 +234,7 @@ def test_each_change_of_class_counts_its_mended_and_broken_tokens(table):
         (tuned(0), "No token changes class"),
         (tuned(1.5), "is more than chance"),
         (tuned(0.01), "could be chance"),
-        (tuned(0).partition("decide")[0], "The new side was tuned in folds (unseen speakers)"),
+        (tuned(0).partition("decide")[0], "The new rules were tuned on parts of the corpus, and tested on the rest"),
         (tuned("<0,1>"), "Held-out accuracy"),
         ("classify speaker of every token\ndecide by tree: s1", "They share 0"),
     ],
@@ -267,6 +267,6 @@ def test_the_screen_counts_the_speakers_on_whom_the_change_is_better_and_worse(r
     for name, threshold in (("old", 0), ("new", 1.5)):
         (tmp_path / f"{name}.cues").write_text(tuned(threshold))
     said = run("diff", tmp_path / "old.cues", tmp_path / "new.cues", "--corpus", tmp_path / "a.csv").output
-    assert "75.6% → 97.6% on 41 tokens: 10 mended, 1 broken" in said and "+22.0 points" in said
+    assert "75.6% → 97.6% on 41 tokens: 10 became right, and 1 became wrong" in said and "+22.0 points" in said
     # Of the 64 patterns of signs, 4 give a sum that is 9 or more from zero.
-    assert re.search(r"p = 0\.06[23]: better on 5 of 6 speakers, worse on 1\.", said)
+    assert re.search(r"p = 0\.06[23]: the new rules are better on 5 of 6 speakers, worse on 1\.", said)

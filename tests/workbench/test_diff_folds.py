@@ -45,7 +45,7 @@ def test_untuned_cues_from_git(table, git, tmp_path, run):
     git("commit", "-m", "One cue")
     (tmp_path / "a.cues").write_text(TWO)
     said = " ".join(run("diff", "HEAD:a.cues", "a.cues", "--corpus", table).output.split())
-    assert "Both sides were tuned in the same folds (unseen speakers). Held-out accuracy" in said
+    assert "the same parts of the corpus, and tested on the rest (unseen speakers). Held-out accuracy" in said
     assert "is more than chance" in said
 
 
@@ -57,7 +57,7 @@ def test_training_tokens_are_no_test_but_other_tokens_are(table, tmp_path, run):
         cuelang.optimize({"a.cues": text}, tmp_path / "train.csv").save(tmp_path / name)
     command = "diff", tmp_path / "old", tmp_path / "new", "--corpus"
     said = run(*command, tmp_path / "train.csv").output
-    assert "no fair test" in said
+    assert "not a fair test" in said
     assert "chance" not in said
     effect = json.loads(run(*command, tmp_path / "train.csv", "--json").stdout)["effect"]
     assert (effect["test"], effect["tuned_on_these_tokens"]) == (None, ["old", "new"])
@@ -65,7 +65,7 @@ def test_training_tokens_are_no_test_but_other_tokens_are(table, tmp_path, run):
     for record in tmp_path.glob("*/*.record.toml"):
         record.unlink()
     said = " ".join(run(*command, tmp_path / "train.csv").output.split())
-    assert "as many tokens, so perhaps on these" in said and "Training" not in said
+    assert "the same number of tokens, so perhaps on these" in said and "Training" not in said
     assert cuelang.diff(tmp_path / "old", {"a": TWO}, tmp_path / "train.csv").effect.test is None
 
 
@@ -73,7 +73,7 @@ def test_nor_are_the_tokens_that_refined_a_side(table, tmp_path, run):
     (tmp_path / "a.cues").write_text(ONE.replace(SET, "<-3..-2 step 0.5>"))
     cuelang.refine(tmp_path / "a.cues", table).save(tmp_path / "refined")
     said = run("diff", tmp_path / "a.cues", tmp_path / "refined", "--corpus", table).output
-    assert "Optimistic accuracy" in said and "The new side was refined on tokens of this corpus" in said
+    assert "Optimistic accuracy" in said and "The new rules were refined on this corpus" in said
     assert "chance" not in said and "Training" not in said
 
 

@@ -84,10 +84,10 @@ def test_git_finds_the_record_of_each_version(git):
         git("add", ".")
         git("commit", "-qm", "tuned")
     tune(40)
-    assert "1 beyond chance" in git("diff", "HEAD~1", "HEAD", "--", "tuned/b.cues")
+    assert "1 by more than chance" in git("diff", "HEAD~1", "HEAD", "--", "tuned/b.cues")
     git("add", ".")
     tune(41)
-    assert "none beyond chance" in git("diff", "--", "tuned/b.cues")
+    assert "none by more than chance" in git("diff", "--", "tuned/b.cues")
     assert [change.beyond_chance for change in cuelang.diff("HEAD~1:tuned", "tuned").changes] == [True]
     assert "a.record.toml" in read_revision("HEAD:tuned/a.cues")
 

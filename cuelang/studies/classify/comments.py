@@ -26,6 +26,10 @@ def summary(result: Optimized) -> Iterator[str]:
     commonest, share = scores.majority
     baseline = f"Always guessing {commonest} gets {share:.1%}."
     yield f"Balanced accuracy {scores.balanced:.1%}. {baseline}" if scores.unequal else baseline
+    yield "Held out means that the tuning was repeated on part of the corpus and tested on the rest, each part in turn."
+    yield "A cue fires on a token when its condition is true. Lines that start with #: are rewritten by each tuning."
+    if result.rule.tree:
+        yield "In the tree, the counts above a line are the true classes of the tokens that end at that line."
 
 
 def cue_comments(held_out: CueScore, result: Optimized, chosen_under: str) -> Iterator[str]:
@@ -33,53 +37,60 @@ def cue_comments(held_out: CueScore, result: Optimized, chosen_under: str) -> It
     found = result.cues[held_out.name]
     cue, grade = found.cue, found.grade
     if grade and grade.mean_in_class is not None and grade.mean_in_others is not None:
-        line = f"mean strength {grade.mean_in_class:.2f} in {cue.target} tokens, {grade.mean_in_others:.2f} in others"
+        line = f"mean strength (0 to 1) is {grade.mean_in_class:.2f} in {cue.target} tokens"
+        line += f" and {grade.mean_in_others:.2f} in the others"
         if grade.applies_to is not None:
-            line += f", among the {_share_or_count(grade.applies_to, result.tokens)} that it applies to"
+            line += f", counting only the {_share_or_count(grade.applies_to, result.tokens)} that it applies to"
         yield line
     if not grade and found.fired and found.coverage is not None:
-        tokens = f"{cue.target} tokens" if cue.sign > 0 else "the other classes' tokens"
+        tokens = f"{cue.target} tokens" if cue.sign > 0 else f"the tokens that are not {cue.target}"
         in_folds = held_out if result.standing_of_cues.is_cross_validated and held_out.fired else None
-        yield f"fires on {found.coverage:.0%} of {tokens}; {_errors(found, in_folds)}"
+        on_all_tokens, when_held_out = _errors(found, in_folds)
+        yield f"fires on {found.coverage:.0%} of {tokens}; {on_all_tokens}"
+        if when_held_out:
+            yield f"when tuned on part of the corpus and tested on the rest, it is {when_held_out}"
     if not found.used:
         yield f"unused: {result.rule.why_unused}"
     elif result.rule.tree and not _decides(cue.name, result.rule.tree):
         yield "decides nothing: wherever the tree asks it, both answers lead to the same class"
     else:
-        yield f"without it, held-out {result.rules.weighting.accuracy_name} {_change(result.losses[cue.name])}"
+        yield f"without this cue, held-out {result.rules.weighting.accuracy_name} {_change(result.losses[cue.name])}"
     if chosen_under:
-        yield f"tuned only on {chosen_under}, so it may not hold for others"
+        yield f"tuned on one branch of the tree ({chosen_under}), so it may not suit other tokens"
     yield from found.remarks
     for threshold in found.thresholds:
         if threshold.edge:
-            yield f"{threshold.text} is at the edge of {threshold.set}; a wider set may do better"
+            yield f"{threshold.text} is at one end of the values tried, {threshold.set}; one beyond may do better"
 
 
 def _share_or_count(tokens: int, of: int) -> str:
-    return f"{tokens:,}" if tokens < max(_FEW_FIRINGS, of / 100) else f"{tokens / of:.0%}"
+    return counted(tokens, "token") if tokens < max(_FEW_FIRINGS, of / 100) else f"{tokens / of:.0%} of tokens"
 
 
-def _errors(found: CueEvidence, held_out: CueScore | None) -> str:
-    """Every error of a strong cue counts, and so does each of a few firings. Other cues get a share."""
+def _errors(found: CueEvidence, held_out: CueScore | None) -> tuple[str, str]:
+    """How often the cue is wrong on all tokens, and held out if that is worth saying.
+
+    Every error of a strong cue counts, and so does each of a few firings. Other cues get a share.
+    """
     if found.cue.strength == Strength.STRONG or found.fired < _FEW_FIRINGS:
-        own = f"{counted(found.errors, 'error')} in {counted(found.fired, 'firing')}"
-        return f"{own} (held out, {held_out.errors:,} in {held_out.fired:,})" if held_out else own
+        own = f"wrong in {found.errors:,} of the {counted(found.fired, 'token')} that it fires on"
+        return own, f"wrong in {held_out.errors:,} of {held_out.fired:,}" if held_out else ""
     precision = 1 - found.errors / found.fired
     shown = min(precision, 0.99) if found.errors else 1  # A cue that errs is never rounded up to 100%.
-    own = f"right in {shown:.0%} of its firings"
+    own = f"right in {shown:.0%} of the tokens that it fires on"
     if held_out and held_out.precision is not None and held_out.precision < precision - _FALL_IN_PRECISION:
-        return f"{own} (held out, only {held_out.precision:.0%})"
-    return own
+        return own, f"right in only {held_out.precision:.0%}"
+    return own, ""
 
 
 def _change(loss: Loss) -> str:
     """In whole points, and only if that is more than chance. Other folds alone would move it by tenths of a point."""
     points = abs(100 * loss.lost)
     if points < 1:
-        return "changes by less than 1 point"
+        return "changes by less than 1 percentage point"
     if loss.interval and loss.interval[0] <= 0 <= loss.interval[1]:
         return "changes by no more than chance"
-    return f"{'falls' if loss.lost > 0 else 'rises'} by {counted(round(points), 'point')}"
+    return f"{'falls' if loss.lost > 0 else 'rises'} by {counted(round(points), 'percentage point')}"
 
 
 def _is_idle(tree: Tree) -> bool:
@@ -100,13 +111,15 @@ def tree_comments(tree: Tree, result: Optimized) -> dict[Path, list[str]]:
         elif path in idle and not path:
             comments[path] = list(_why_one_class(leaves(node)[0], result))
         elif path in idle and path[:-1] not in idle:
-            comments[path] = [f"every answer below gives {leaves(node)[0]}; these splits only show how sure that is"]
+            comments[path] = [
+                f"all branches below give {leaves(node)[0]}; their counts show where that is more or less certain"
+            ]
     return comments
 
 
 def _why_one_class(name: str, result: Optimized) -> Iterator[str]:
-    yield f"This tree says {name} for every token: its questions change the mix of classes, but {name} still leads."
+    yield f"This tree says {name} for every token, because {name} is the likeliest class at the end of every branch."
     if result.rules.weighting is Weighting.TOKENS and result.scores.unequal:
-        yield "Add cues, or add the line `balance classes`, so that the rarer classes count as much."
+        yield "Add cues, or add the line `balance classes`, which makes rare classes count as much as common ones."
     else:
         yield "It needs more cues, or better ones."

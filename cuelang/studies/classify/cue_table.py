@@ -125,7 +125,7 @@ def _thresholds(rows: Sequence[CueRow]) -> list[CueColumn]:
     has_intervals = any(each.interval for row in rows for each in row.thresholds)
     return [
         CueColumn(None, "thresholds", WORDS, listed, only_in=PAGE, standing="(95% interval)" if has_intervals else ""),
-        CueColumn(None, "runs", WORDS, ramp, only_in=TERMINAL, applies=lambda row: row.grade),
+        CueColumn(None, "direction and range", WORDS, ramp, only_in=TERMINAL, applies=lambda row: row.grade),
     ]
 
 

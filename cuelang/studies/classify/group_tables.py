@@ -203,7 +203,7 @@ class Across:
             ResultColumn("interval", format=RANGE),
             *_keys("lacking", "kept_apart"),
         ]
-        note = "The tuned rules have a threshold for each group if apart, and one for all if pooled."
+        note = "Apart: the tuned rules give each group its own threshold. Pooled: they give all groups the same one."
         return ResultTable("group_thresholds", columns, self.thresholds, "Each speaker's own boundary", [note])
 
     def weight_table(self) -> ResultTable[GroupWeight]:
@@ -288,19 +288,19 @@ class Across:
         sampled = [size for size in groups if size.is_over_speakers]
         if sampled:
             counts = some(f"{size.speakers:,} in {size.group}" for size in sampled)
-            yield f"Intervals are over {sampled[0].over}s ({counts})."
+            yield f"The intervals allow for variation between {sampled[0].over}s ({counts})."
         if len(groups) == 2 and groups[0].shared and sampled:
-            yield f"Those who are in both ({groups[0].shared:,}) are compared with themselves."
+            yield f"Speakers who are in both groups ({groups[0].shared:,}) are compared with themselves."
         elif any(size.shared for size in sampled):
-            yield "Those who are in several groups are compared with themselves."
+            yield "Speakers who are in several groups are compared with themselves."
         for over in (Grouping.WORD, Grouping.RECORDING, Grouping.TOKEN):
             if names := [size.group for size in groups if size.over is over]:
                 yield (
-                    f"In {some(names)} there is one speaker, or the speakers are not named. There the intervals are "
-                    f"over {over}s, so a difference holds for the voices recorded, and may not for other speakers."
+                    f"In {some(names)} there is one speaker, or the speakers are not named. There the intervals only "
+                    f"allow for variation between {over}s, so a difference may not hold for other speakers."
                 )
         if not all(size.speakers for size in groups):
-            yield "--speakers says who is who."
+            yield "To say who speaks in each recording, use --speakers."
 
 
 def _how_many_marked(rows: Sequence[GroupDifference], mark: str) -> str:
@@ -308,10 +308,10 @@ def _how_many_marked(rows: Sequence[GroupDifference], mark: str) -> str:
     if not tested:
         return f"Nothing could be compared: a group needs {FEWEST} tokens of a cue's class, and {FEWEST} of another."
     if not marked:
-        return f"No difference is beyond chance, of the {tested:,} that could be judged."
+        return f"No difference is larger than chance would explain ({tested:,} could be tested)."
     return (
-        f"Beyond chance ({mark}): the interval leaves out zero, in {marked:,} of {counted(tested, 'difference')}. "
-        f"Where nothing differs, expect that of up to one in {1 / LEVEL:.0f}."
+        f"Beyond chance ({mark}): the 95% interval does not include zero. This is so for {marked:,} of "
+        f"{counted(tested, 'difference')}. Even if the groups were alike, up to one in {1 / LEVEL:.0f} would be marked."
     )
 
 

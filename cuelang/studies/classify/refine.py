@@ -82,7 +82,7 @@ class Refined(Result):
         test = self.test
         return [
             accuracy,
-            share_figure("accuracy_before", self.accuracy_before, "as they were written, the cues get", None, ""),
+            share_figure("accuracy_before", self.accuracy_before, "before refining, the cues got", None, ""),
             Figure("gain", test.change, interval=test.interval, interval_format=RANGE),
             Figure("gain_p", test.p),
             Figure("gain_given_up", self.given_up),
@@ -271,5 +271,8 @@ def _source_edits(refinements: Sequence[Refinement], rules: RuleSet) -> Iterator
     for refinement in refinements:
         node = rules.cue(refinement.cue).node
         if node and refinement.reasons:
-            yield evidence_above(node.span, [f"was: {refinement.before}", *(f"it {why}" for why in refinement.reasons)])
+            yield evidence_above(
+                node.span,
+                [f"before refining: {refinement.before}", *(f"why it changed: it {why}" for why in refinement.reasons)],
+            )
             yield from refinement.edits

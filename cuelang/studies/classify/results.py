@@ -103,14 +103,19 @@ class Evaluation(StudyResult):
 
     def across_notes(self, by: str) -> list[str]:
         """What the figures of the cues in each group of one topic mean."""
-        boundary = "Boundary: the value that best parts the cue's class from the others, whatever the rules' threshold."
+        boundary = (
+            "Boundary: the value that best separates the cue's class from the other classes in that group. It "
+            "does not depend on the threshold in the rules."
+        )
         if any(row.lacking for row in self.across.thresholds if row.by == by):
             boundary += (
-                f" It needs {FEWEST} tokens of that class and {FEWEST} of another, and a value that parts them in the "
-                "cue's direction."
+                f" A group has none if it lacks {FEWEST} tokens of that class and {FEWEST} of another, or if the "
+                "classes do not differ in the direction that the cue expects."
             )
         adds = "would add if the cues voted" if self.rule.grows_tree else "adds"
-        as_written = f"Coverage and weight are of the cue as the rules have it. Weight: the log odds that it {adds}."
+        as_written = (
+            f"Coverage and weight do depend on the threshold in the rules. Weight: the log odds that the cue {adds}."
+        )
         return [boundary, as_written]
 
     def cue_rows(self) -> list[CueRow]:
@@ -228,7 +233,7 @@ class Optimized(Tuned, Evaluation):
     def _ranking(self) -> ResultTable[Ranked]:
         rows = []
         for rank, (name, loss) in enumerate(self.losses.items(), 1):
-            remark = "in some folds only" if loss.lost and not self.cues[name].used else ""
+            remark = "used only in the held-out test" if loss.lost and not self.cues[name].used else ""
             if self.weights and name not in self.weights:
                 remark = "strong"
             rows.append(Ranked(rank, self.rules.cue(name), loss, self.weights.get(name, Weight(name)), remark))
@@ -249,14 +254,24 @@ class Optimized(Tuned, Evaluation):
 
     def _ranking_notes(self) -> list[str]:
         measure = self.rules.weighting.accuracy_name
-        held_out = "held-out" if self.standing_of_cues is Standing.HELD_OUT else "(optimistic) held-out"
-        notes = [f"Points lost: the fall in {held_out} {measure} when the rest are tuned without it."]
+        notes = [
+            f"Points lost: how many percentage points of held-out {measure} are lost when this cue is removed "
+            "and the other cues are combined again. Below 0, the rules did better without it."
+        ]
+        if self.standing_of_cues is not Standing.HELD_OUT:
+            notes.append("These losses may be too large, because the test tokens helped to choose the cues.")
         if self.weights:
-            notes.append("Weight: the log odds added at full strength. Weights per SD can be compared.")
+            notes.append(
+                "Weight: the log odds that the cue adds when it is fully true. To compare cues, use the weight "
+                "per SD (standard deviation), which allows for how much each cue varies."
+            )
             if any(cue.varied for cue in self.rules.cues):
-                notes.append("These are of all tokens. The groups differ, so the tuned rules weigh each apart.")
+                notes.append("These weights are for all tokens together. The tuned rules have weights for each group.")
             elif any(map(self._is_shrunk, self.weights.values())):
-                notes.append("To predict better, the tuned rules shrink these weights and allow none below 0.")
+                notes.append(
+                    "The weights in the tuned rules differ from these: to do better on new speech, they are made less "
+                    "extreme and are never below 0."
+                )
         return notes
 
     def _is_shrunk(self, estimate: Weight) -> bool:

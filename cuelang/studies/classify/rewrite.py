@@ -71,7 +71,9 @@ def tuned_files(
         else:
             added += f"{_write_cue(cue)}\n"
     for span in (cue.node.span for cue in tuning.dropped if cue.node):
-        edits.append(Edit(span, "# Dropped, as it adds too little:\n# " + span.text.replace("\n", "\n# ")))
+        edits.append(
+            Edit(span, "# Dropped, as it adds too little to the other cues:\n# " + span.text.replace("\n", "\n# "))
+        )
     endings = ["\n".join(tuning.lets), added.rstrip(), *restate_groups(rules, result.dendrograms, edits)]
     if rules.steering:
         steering = {path: names.get(name, name) for path, name in rules.steering.items()}

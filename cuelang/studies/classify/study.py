@@ -250,14 +250,17 @@ def _remarks(tuning: Tuning, verdict: Verdict) -> Iterator[str]:
     rules = tuning.rules
     yield from tuning.remarks
     if rules.steering:
-        yield "the steering was chosen with all tokens in view, so the held-out figures are optimistic"
+        yield "the top of the tree was chosen by hand with all tokens in view, so the held-out figures are optimistic"
     if verdict.hindsight is Hindsight.REFINED:
-        yield "these cues were refined on these tokens, so the held-out figures are optimistic; quote those of `refine`"
+        yield (
+            "these cues were refined on these same tokens, so the held-out figures are optimistic; quote the "
+            "figures that `cuelang refine` printed"
+        )
     elif verdict.earlier and not rules.provenance.was_refined:
-        yield "these rules were tuned before; if on these speakers, the held-out figures are optimistic"
+        yield "these rules were tuned before; if that was on these speakers, the held-out figures are optimistic"
     for cue in tuning.dropped:
-        yield f"{cue.name}: commented out, as it adds too little"
+        yield f"{cue.name}: commented out, as it adds too little to the other cues"
     asks_nothing = tuning.rule.grows_tree and all(isinstance(tree, str) for tree in rules.trees.values())
     if asks_nothing and not rules.steering and tuning.strategy.name != "paper":
         tokens = counted(len(tuning.rows), "token")
-        yield f"the tree asks nothing, as no cue parts these {tokens} clearly enough: add tokens, or other cues"
+        yield f"the tree asks nothing, as no cue separates the classes in these {tokens}; add tokens or other cues"

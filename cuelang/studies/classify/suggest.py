@@ -68,7 +68,10 @@ class Suggested(Optimized):
             *super().result_tables(),
             ResultTable("accuracy_by_cues", by_size, list(self.by_size.items()), "Held-out accuracy with fewer cues"),
             ResultTable(
-                "held_out_corpora", by_corpus, list(self.by_corpus.items()), "Each corpus, with cues from the others"
+                "held_out_corpora",
+                by_corpus,
+                list(self.by_corpus.items()),
+                "Accuracy on each corpus, with cues found and tuned on the other corpora",
             ),
             ResultTable("left_out", reasons, list(self.left_out.items())),
         ]
@@ -107,7 +110,9 @@ class SearchStudy(ClassifyStudy):
         spare = self._room(max_cues)
         if spare < 0:
             least = max_cues - spare
-            raise CuelangError(f"--max-cues must be at least {least}, for the strong cues and the classes' priors")
+            raise CuelangError(
+                f"--max-cues must be at least {least}, since strong cues and priors (the 'always' cues) count too"
+            )
         self.candidates, self.max_cues = Candidates.of_whole_catalogue(rules, self.sample), max_cues
         if len(self.candidates.rows) < len(self.sample.rows):
             gc.collect()  # the searched part's spectra refer to each other, and would stay in memory

@@ -135,7 +135,7 @@ def cautions(old: RuleSet, new: RuleSet) -> Iterator[str]:
         if over:
             yield f"The {name} rules {_too_few(record.speakers, ' and '.join(f'{each}s' for each in sorted(over)))}"
     if was.digests.corpus == now.digests.corpus:
-        yield "Both were tuned on the same tokens. Chance here means what other speakers would have changed."
+        yield "Both were tuned on the same tokens. 'Chance' is how far a number would move with other speakers."
     elif share_a_speaker(was.digests.speakers, now.digests.speakers):
         yield (
             "Both were tuned on some speakers of the same names. The intervals take the speakers to be different "
@@ -145,7 +145,7 @@ def cautions(old: RuleSet, new: RuleSet) -> Iterator[str]:
 
 def _why_unrecorded(name: str, rules: RuleSet) -> str:
     provenance = rules.provenance
-    unjudged = "so changes cannot be told from chance"
+    unjudged = "so cuelang cannot test which changes are more than chance"
     if provenance.lacks_its_record:
         return f"The record that the {name} rules name in their first line is missing or has been changed, {unjudged}."
     if not provenance.records_errors:
@@ -156,6 +156,6 @@ def _why_unrecorded(name: str, rules: RuleSet) -> str:
 def _too_few(speakers: int, over: str) -> str:
     whom = counted(speakers, "speaker") if 0 < speakers < FOLDS else "one speaker, or on unnamed ones"
     return (
-        f"were tuned on {whom}, so their part of each interval is over {over}, not speakers. "
-        "A finding holds for the voices in that corpus, and perhaps for no others."
+        f"were tuned on {whom}, so the intervals allow for variation between their {over}, but not between speakers. "
+        "A change may not hold for other voices."
     )

@@ -50,7 +50,7 @@ class Difference(Displayed):
         verdicts = [change.beyond_chance for change in self.changes if change.beyond_chance is not None]
         if not verdicts:
             return total
-        return f"{total}. {counted(len(verdicts), 'tuned number')} moved, {sum(verdicts) or 'none'} beyond chance"
+        return f"{total}. {counted(len(verdicts), 'tuned number')} moved, {sum(verdicts) or 'none'} by more than chance"
 
     def as_json(self) -> dict[str, Any]:
         return {

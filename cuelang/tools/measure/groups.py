@@ -184,13 +184,13 @@ class GroupComparison:
 
     def notes(self) -> Iterator[str]:
         who = self.who
-        yield f"Each mean is the mean of the {who}s' means."
+        yield f"Each {who} counts once: a group's mean is the mean of its {who}s' means."
         if len(self.groups) > 1:
-            yield f"Differences are from {self.groups[0]}; --baseline names another group."
+            yield f"Each difference is the group minus {self.groups[0]}. To compare with another group, use --baseline."
         if any(map(_paired, self.rows)):
             yield f"Paired {who}s are in both groups, and are compared with themselves."
         if any(row.difference and row.difference.unused for row in self.rows) or Pairing.BOTH in self.pairings():
-            yield "Where only some are in both, the difference need not be that of the two means."
+            yield f"If only some {who}s are in both groups, the difference may not equal one mean minus the other."
         if self.pooled and not self.within:
             yield f"The phones {some(self.pooled, 8)} are pooled; --within phone keeps them apart."
         never = [each.rows[0].measure for each in self.measures() if not each.is_known]
@@ -203,7 +203,7 @@ class GroupComparison:
             tokens = counted(self.without_speaker, "token")
             yield f"Nothing says who spoke {tokens}, so they count as one speaker's; say who with --speakers."
         if any(len(row.speakers.means) == 1 for row in self.rows):
-            yield f"One {who} gives no interval."
+            yield f"A group with only one {who} has no interval."
 
 
 def heading_of(topic: str) -> str:
