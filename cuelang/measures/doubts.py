@@ -121,7 +121,10 @@ _DECLARED: dict[str, Any] = {"reads_label": True, "suggested": False, "steady": 
     **_DECLARED,
 )
 def doubt_of_vot(tokens: "Tokens", query: Query) -> Floats:
-    """The chance, from 0 to 1, that `VOT` is over 20 ms off. It is 0 once you have marked the burst and the voicing."""
+    """The estimated probability, from 0 to 1, that `VOT` is wrong by more than 20 ms.
+
+    It is 0 once you have marked both the burst and the voicing.
+    """
     return vot_doubt(tokens).chance
 
 
@@ -140,5 +143,8 @@ def _formant_needs(query: Query) -> list[Analysis]:
     **_DECLARED,
 )
 def doubt_of_formants(tokens: "Tokens", query: Query) -> Floats:
-    """The chance, from 0 to 1, that `F1`, `F2` or `F3` is over 200 Hz off. It is 0 once you have marked the vowel."""
+    """The estimated probability, from 0 to 1, that `F1`, `F2` or `F3` is wrong by more than 200 Hz.
+
+    It is 0 once you have corrected or confirmed the vowel's formants.
+    """
     return formant_doubt(tokens).chance

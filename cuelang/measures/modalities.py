@@ -58,10 +58,10 @@ def signal_rates(excerpt: Excerpt) -> Floats:
     "frequency bands returned within 1.5 s.",
 )
 def snr(tokens: "Tokens", query: Query) -> Floats:
-    """The power of the speech in the 2 s around the token, over that of the steady noise under it.
+    """The signal-to-noise ratio in the 2 s around the token: how far the speech lies above the steady background noise.
 
-    It runs from -10 to 60 dB. The noise is the floor that each third of the spectrum returns to
-    within 1.5 s, so briefer noise, other voices and music are missed.
+    It runs from -10 to 60 dB. To find the noise, cuelang divides the spectrum into three bands, and takes the floor
+    to which each band returns within 1.5 s. So it misses brief noises, other voices and music.
     """
     return tokens.analysed(noise_ratios)
 
@@ -75,9 +75,9 @@ def snr(tokens: "Tokens", query: Query) -> Floats:
     "excluding pauses, with syllables detected as peaks in the level between 200 and 3500 Hz.",
 )
 def rate_of_signal(tokens: "Tokens", query: Query) -> Floats:
-    """Syllables a second in the 3 s around the token, found in the signal alone. Pauses do not count.
+    """The speaking rate in syllables per second, estimated from the sound alone, in the 3 s around the token.
 
-    As in MRATE, a syllable is a peak of the level from 200 to 3500 Hz.
+    Pauses do not count. As in the program MRATE, a syllable is a peak in the level between 200 and 3500 Hz.
     """
     return tokens.analysed(signal_rates)
 
@@ -90,7 +90,10 @@ def rate_of_signal(tokens: "Tokens", query: Query) -> Floats:
     "3 s around the token, excluding pauses.",
 )
 def rate(tokens: "Tokens", query: Query) -> Floats:
-    """Syllables a second in the 3 s around the token, from the labels. Pauses do not count."""
+    """The speaking rate in syllables per second, counted from the labels, in the 3 s around the token.
+
+    Each vowel or syllabic consonant is one syllable. Pauses do not count.
+    """
     corpus = tokens.corpus
     syllabic = corpus.phone.among(phone for phone in corpus.phone.names if features(phone) & {"vowel", "syllabic"})
     # Speech that was not transcribed has an unknown number of syllables, so its time is left out too.

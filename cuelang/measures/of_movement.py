@@ -115,7 +115,7 @@ def _add_shapes(moving: _Moving, with_slope: bool) -> None:
         moving,
         "range",
         _range,
-        doc=f"The maximum of {name} less its minimum, in {unit}, {extent}.",
+        doc=f"The maximum of {name} minus its minimum, in {unit}, {extent}.",
         method=f"The range of {subject} was its highest value minus its lowest in {stretch}.",
         interval=True,
     )
@@ -271,10 +271,10 @@ def _rise_needs(query: Query) -> list[Analysis]:
     f"climb in the segment, counting only the sound above {FRICATION_HZ / 1000:g} kHz unless a cue named the vowel.",
 )
 def rise_time(tokens: "Tokens", query: Query) -> Floats:
-    """The ms in which the amplitude goes from 10% to 90% of its greatest climb in the segment.
+    """How long the sound takes to build up: the time in which its amplitude goes from 10% to 90% of its largest rise.
 
-    It is short in an affricate and long in a fricative. Only the sound above 2 kHz counts, except in
-    the vowel. The level has a Hann window of 25 ms, so even a step takes about 14 ms.
+    It is short in an affricate and long in a fricative. Only the sound above 2 kHz counts, except in `vowel rise
+    time`. The amplitude is taken in a Hann window of 25 ms, so even an instant onset gives about 14 ms.
     """
     return np.where(
         tokens.holds_band(query.segment or Segment.PHONE), 1000 * tokens.analysed(*_rise_needs(query)), np.nan
@@ -308,10 +308,10 @@ def dips(batch: Batch) -> Floats:
     "(adapted from Hualde, Simonet and Nadeu 2011).",
 )
 def dip(tokens: "Tokens", query: Query) -> Floats:
-    """How far the level sinks in the token, in dB: the less, the more lenited a consonant is.
+    """How far the level sinks in the token, in dB. A more lenited consonant has a smaller dip.
 
-    The mean of the highest levels in the two neighbouring phones, within 150 ms, less the token's
-    lowest level. Beside a pause, the other neighbour counts alone. It is like the IntDiff of Hualde,
-    Simonet and Nadeu (2011), which takes only the next vowel.
+    cuelang takes the highest level in each of the two neighbouring phones, within 150 ms of the token. The dip is
+    the mean of those two levels minus the token's lowest level. If one neighbour is a pause, only the other counts.
+    The measure is like the IntDiff of Hualde, Simonet and Nadeu (2011), which uses only the next vowel.
     """
     return tokens.analysed(dips)

@@ -133,12 +133,12 @@ def f0_analysis(query: Query) -> Analysis:
     method=f"{F0_METHOD} The value of f0 was read at the vowel's midpoint, unless a cue stated otherwise.",
 )
 def fundamental(tokens: "Tokens", query: Query) -> Floats:
-    """The fundamental frequency in Hz, by default at the vowel's middle; unknown without voicing.
+    """The fundamental frequency in Hz, by default at the vowel's middle. It is unknown without voicing.
 
-    By autocorrelation below 2 kHz (Boersma 1993), from about 0.65 to 2.5 times the speaker's median,
-    so that cycles which alternate do not halve it. A clear voice is followed beyond that, up to
-    1000 Hz, and the slow pulses of creak down to 40 Hz. A period counts only if the spectrum has its
-    harmonics, so a whisper has none.
+    It is found by autocorrelation of the sound below 2 kHz (Boersma 1993). The search runs from about 0.65 to 2.5
+    times the speaker's median f0, so that alternating strong and weak cycles do not halve the value. Beyond that
+    range, a clear voice is followed up to 1000 Hz, and the slow pulses of creak down to 40 Hz. A whisper has no f0,
+    since its spectrum has no harmonics.
     """
     segment = query.segment or Segment.VOWEL
     times = even_frames(*bounds(tokens.landmarks, segment, tokens.in_force), is_fine(query.when))
@@ -157,6 +157,9 @@ def fundamental(tokens: "Tokens", query: Query) -> Floats:
     "than the pitch floor, or too irregular to have an f0.",
 )
 def creak_fraction(tokens: "Tokens", query: Query) -> Floats:
-    """How much of the vowel, in %, has pulses that are slower than the speaker's range of f0, or very uneven."""
+    """The percentage of the vowel that is creaky.
+
+    The voice counts as creaky where its pulses are slower than the speaker's range of f0, or very uneven.
+    """
     part = span(tokens.landmarks, query.segment or Segment.VOWEL, query.when, tokens.in_force)
     return pitch_of(tokens, query).mean(CREAKY, *part)

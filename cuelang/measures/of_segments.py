@@ -28,11 +28,13 @@ if TYPE_CHECKING:
     "voicing began before the burst (Lisker and Abramson 1964).",
 )
 def voice_onset_time(tokens: "Tokens", query: Query) -> Floats:
-    """From the burst to the onset of voicing; negative when the closure is voiced up to the burst.
+    """Voice onset time: the time from the release of a stop to the onset of voicing.
 
-    A lead after a pause counts even if it dies just before the burst. Voicing that carries on from the phone
-    before counts from the closure's start, so English /b d g/ between vowels are often negative;
-    `burst duration` is the lag alone. Before an obstruent or a pause it is unknown, unless the voicing is marked.
+    It is negative when the closure is voiced up to the release (a voicing lead). After a pause, a lead counts even
+    if it dies out just before the release. If voicing carries on from the previous phone, the lead is counted from
+    the start of the closure. So English /b d g/ between vowels often have a negative VOT. For the time from the
+    release to the vowel, whatever happens in the closure, use `burst duration`. VOT is unknown before an obstruent
+    or a pause, unless you have marked the voicing.
     """
     return _milliseconds(tokens.landmarks.burst, tokens.landmarks.voicing)
 
@@ -49,8 +51,9 @@ def voice_onset_time(tokens: "Tokens", query: Query) -> Floats:
 def duration(tokens: "Tokens", query: Query) -> Floats:
     """How long the segment lasts.
 
-    An unlabelled closure's is unknown where its start cannot be heard: after a pause or a stop,
-    without a fall in level, or outside 5 to 300 ms.
+    `closure duration` is unknown if you have not labelled the closure and its start cannot be heard. That happens
+    after a pause or another stop, and where the level does not fall. A detected closure must also last from 5 to
+    300 ms.
     """
     if query.segment is None or query.segment == Segment.PHONE:
         return _milliseconds(tokens.corpus.start[tokens.rows], tokens.corpus.end[tokens.rows])
@@ -94,5 +97,8 @@ def _voicing_needs(query: Query) -> list[Analysis]:
     "found a period (after Boersma 1993).",
 )
 def voiced_fraction(tokens: "Tokens", query: Query) -> Floats:
-    """How much of the segment is voiced: the share of ten frames that are periodic."""
+    """The percentage of the segment that is voiced.
+
+    cuelang tests ten evenly spaced frames for periodicity, so the value goes in steps of 10%.
+    """
     return tokens.analysed(*_voicing_needs(query))

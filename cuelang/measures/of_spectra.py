@@ -82,9 +82,10 @@ def _level_needs(query: Query) -> list[Analysis]:
     "whole spectrum.",
 )
 def level(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The mean power in the region, without pre-emphasis.
+    """How strong the sound is: its mean power in dB, in a region of frequencies if the cue names one.
 
-    Without a region it is Praat's intensity, except in the burst, where it is the spectrum's sum.
+    It is taken without pre-emphasis. Without a region it is the same as Praat's intensity. The exception is `burst
+    level`, which is summed from the burst's spectrum so that the release counts most.
     """
     if band is not None or query.segment == Segment.BURST:  # a burst's window is meant to favour the release
         return _spectrum(tokens, query).level(band)
@@ -103,7 +104,7 @@ def level(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
     method="Amplitude was the highest level of the spectrum in dB, within any band that a cue named.",
 )
 def amplitude(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The highest level of the smoothed spectrum in the region."""
+    """The highest level of the smoothed spectrum, in a region of frequencies if the cue names one."""
     return _spectrum(tokens, query).highest(band).level
 
 
@@ -116,10 +117,10 @@ def amplitude(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
     "(after Koenig, Shadle, Preston and Mooshammer 2013).",
 )
 def trough(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The lowest level of the smoothed spectrum in the region, in dB like `amplitude`.
+    """The lowest level of the smoothed spectrum, in a region of frequencies if the cue names one.
 
-    The amplitude above 3 kHz less the trough below it tells how sibilant a fricative is (Koenig,
-    Shadle, Preston and Mooshammer 2013).
+    `phone amplitude above 3 kHz - phone trough between 0 Hz and 3 kHz` tells how sibilant a fricative is
+    (Koenig, Shadle, Preston and Mooshammer 2013).
     """
     return np.asarray(np.fmin.reduce(_spectrum(tokens, query).part(band), -1))
 
@@ -131,7 +132,10 @@ def _shape_measure(name: str, unit: str, method: str, **traits: Any) -> Callable
 
 @_shape_measure("maximum", "Hz", "The spectral maximum was the frequency at which the spectrum was highest.")
 def maximum(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The frequency at which the smoothed spectrum is highest: in a voiced stop, often the voice bar."""
+    """The frequency at which the smoothed spectrum is highest.
+
+    In a voiced stop this is often the voice bar. To pass over it, write `burst maximum ignoring 0 Hz to 500 Hz`.
+    """
     return _spectrum(tokens, query).highest(band).frequency
 
 
@@ -139,7 +143,10 @@ def maximum(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
     "emergence", "dB", "The emergence of a spectrum was the height of its maximum above the mean of its levels in dB."
 )
 def emergence(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The height of the smoothed spectrum's maximum over the mean of its levels in dB."""
+    """How far the highest point of the smoothed spectrum stands above the mean of its levels in dB.
+
+    It is large in a compact spectrum, and small in a flat one.
+    """
     spectrum = _spectrum(tokens, query)
     mean = spectrum.mean if band is None else known_mean(spectrum.part(band))
     return spectrum.highest(band).level - mean
@@ -147,25 +154,31 @@ def emergence(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
 
 @_shape_measure("centroid", "Hz", f"{_MOMENTS_METHOD} The centroid was the mean frequency.")
 def centroid(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The spectrum's centre of gravity: the mean of frequency, weighted by power."""
+    """The spectrum's centre of gravity: its mean frequency, weighted by power."""
     return _spectrum(tokens, query).moments(band).centroid
 
 
 @_shape_measure("spread", "Hz", f"{_MOMENTS_METHOD} The spread was the standard deviation.", interval=True)
 def spread(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The standard deviation of frequency, weighted by power."""
+    """How widely the power is spread around the centroid: the spectrum's standard deviation."""
     return _spectrum(tokens, query).moments(band).spread
 
 
 @_shape_measure("skewness", "", f"{_MOMENTS_METHOD} Skewness was the third standardized moment.")
 def skewness(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The spectrum's third standardized moment: positive when the power lies low."""
+    """How lopsided the spectrum is: its third standardized moment.
+
+    It is positive when most of the power lies low, with a tail toward the high frequencies.
+    """
     return _spectrum(tokens, query).moments(band).skewness
 
 
 @_shape_measure("kurtosis", "", f"{_MOMENTS_METHOD} Kurtosis was the fourth standardized moment, minus 3.")
 def kurtosis(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The spectrum's fourth standardized moment, less 3: high when it has one sharp peak."""
+    """How peaked the spectrum is: its fourth standardized moment, minus 3.
+
+    It is high when the spectrum has one sharp peak.
+    """
     return _spectrum(tokens, query).moments(band).kurtosis
 
 
@@ -175,7 +188,11 @@ def kurtosis(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
     "Spectral tilt was the slope of the least-squares line through the spectrum in dB, on a linear frequency scale.",
 )
 def tilt(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The slope of a straight line through the smoothed spectrum, best written in dB/kHz."""
+    """The slope of a straight line fitted to the smoothed spectrum.
+
+    It is positive if the spectrum rises toward the high frequencies. Write thresholds in dB/kHz, as in `burst tilt
+    > 1 dB/kHz`.
+    """
     return spectra.tilt(_spectrum(tokens, query).part(band))
 
 

@@ -174,10 +174,11 @@ _CORRECTED_METHOD = (
     "formants and f0 (Hawks and Miller 1995)."
 )
 _CORRECTED_DOC = (
-    "`{name}` less the gain of {formants} at {where}, in dB: the level that the voice alone would give.\n\n"
-    "A formant F of bandwidth B gains 20 log(d(F) / √(d(F + f) d(F - f))) at f, where d(x) is\n"
-    "1 - 2r cos(2πx / 16 kHz) + r² and r is exp(-πB / 16 kHz) (Iseli, Shue and Alwan 2007). B follows\n"
-    "from F and f0 (Hawks and Miller 1995)."
+    "`{name}` corrected for the formants, in dB: the boost that {formants} give at {where} is subtracted.\n\n"
+    "This estimates the level in the voice source, so that different vowels can be compared. The\n"
+    "correction is that of Iseli, Shue and Alwan (2007). At a frequency f, a formant F of bandwidth B gives\n"
+    "a boost of 20 log(d(F) / √(d(F + f) d(F - f))). Here d(x) is 1 - 2r cos(2πx / 16 kHz) + r², and r is\n"
+    "exp(-πB / 16 kHz). B is not measured, but predicted from F and f0 (Hawks and Miller 1995)."
 )
 
 
@@ -211,7 +212,8 @@ def _add_harmonic(number: int, ordinal: str) -> None:
     _add_level(
         f"H{number}",
         doc=f"The level of the {ordinal} harmonic in dB, not corrected for the formants.\n\n"
-        f"The power in the three bins of the peak at {number} times f0, under a Hamming window of five periods.",
+        "It is the power in the three bins of the harmonic's peak, in a spectrum of five periods under a Hamming "
+        "window.",
         method="The level of a harmonic (such as H1 for the first) was the power of its peak in dB, not corrected for "
         "the formants.",
     )
@@ -226,8 +228,8 @@ def _add_formant_amplitude(number: int, corrected_for: str) -> None:
     # The reach of 10% is VoiceSauce's (func_GetA1A2A3.m).
     _add_level(
         f"A{number}",
-        doc=f"The level in dB of the strongest harmonic within 10% of F{number}, or else of the nearest "
-        "(after Hanson 1997).",
+        doc=f"The amplitude of F{number} in dB: the level of the strongest harmonic within 10% of its frequency "
+        "(after Hanson 1997).\n\nIf no harmonic lies so close to the formant, the nearest is used.",
         method="The amplitude of a formant (such as A1 for F1) was the level of the strongest harmonic within 10% of "
         "its frequency, or else of the nearest (after Hanson 1997).",
     )
@@ -242,9 +244,10 @@ def _add_nasal_peak(number: int, suited_vowels: str) -> None:
     hertz = NASAL_PEAKS_HZ[number]
     _add_level(
         f"P{number}",
-        doc=f"The nasal peak near {hertz} Hz, in dB: the strongest harmonic within 100 Hz, or else the nearest.\n\n"
-        f"`A1 - P{number}` falls with nasalization, and suits {suited_vowels} (Chen 1997). It is given without "
-        "Chen's adjustment for vowel type.",
+        doc=f"The level of the nasal peak near {hertz} Hz, in dB.\n\n"
+        f"`A1 - P{number}` is smaller in a more nasalized vowel. Use it for {suited_vowels} (Chen 1997). The peak is "
+        f"the strongest harmonic within 100 Hz of {hertz} Hz, or else the nearest harmonic. Chen's adjustment for "
+        "vowel type is not applied.",
         method=f"The nasal peak P{number} was the level of the strongest harmonic within {NASAL_REACH_HZ} Hz "
         f"of {hertz} Hz, or else of the nearest (after Chen 1997), with no adjustment for vowel type.",
     )
@@ -270,11 +273,11 @@ _add_nasal_peak(1, "high vowels")
     "at the period, above a regression line fitted from 1 ms on (after Hillenbrand, Cleveland and Erickson 1994).",
 )
 def cepstral_peak_prominence(tokens: "Tokens", query: Query) -> Floats:
-    """Cepstral peak prominence in dB: high in a clear voice, low in a breathy or a rough one.
+    """Cepstral peak prominence in dB. It is high in a clear voice, and low in a breathy or a rough one.
 
-    The height of the power cepstrum's peak at the period over its regression line from 1 ms on
-    (Hillenbrand, Cleveland and Erickson 1994). As in VoiceSauce, it is taken over five periods and
-    is not smoothed, so it is higher than Praat's CPPS.
+    The power cepstrum has a peak at the period of the voice. CPP is the height of that peak above a regression
+    line, which is fitted to the cepstrum from 1 ms on (Hillenbrand, Cleveland and Erickson 1994). As in VoiceSauce,
+    it is taken over five periods and is not smoothed. So it is higher than Praat's CPPS.
     """
     prominence = tokens.analysed(_at(source_levels, query))[:, SOURCE.index("CPP")]
     return np.where(tokens.holds_band(Segment.VOWEL), prominence, np.nan)
@@ -289,12 +292,11 @@ def cepstral_peak_prominence(tokens: "Tokens", query: Query) -> Floats:
     "the harmonics of the tracked f0, divided by that of the harmonics, up to 1250 Hz (after Sun 2002).",
 )
 def subharmonic_ratio(tokens: "Tokens", query: Query) -> Floats:
-    """The subharmonic-to-harmonic ratio: near 0 in a regular voice, and toward 1 where cycles alternate.
+    """The subharmonic-to-harmonic ratio. It is near 0 in a regular voice, and nears 1 where cycles alternate.
 
-    The summed amplitudes at (n - ½) f0 over those at n f0, up to 1250 Hz (after Sun 2002, but at the
-    tracked f0).
-
-    Do not mix it with VoiceSauce's, which is 0 unless its pitch tracker finds two candidates.
+    The amplitudes halfway between the harmonics are summed, and divided by the sum of the harmonics' amplitudes, up
+    to 1250 Hz (after Sun 2002, but at the tracked f0). Do not mix these values with VoiceSauce's SHR, which is 0
+    unless its pitch tracker finds two candidates.
     """
     return tokens.analysed(_at(source_levels, query))[:, SOURCE.index("SHR")]
 
@@ -311,13 +313,11 @@ def subharmonic_ratio(tokens: "Tokens", query: Query) -> Floats:
     f"averaged over {1000 * MOMENT_S:g} ms around the vowel's midpoint, unless a cue stated otherwise.",
 )
 def harmonics_to_noise(tokens: "Tokens", query: Query, band: Band | None) -> Floats:
-    """The harmonics-to-noise ratio in the region, from -10 to 60 dB.
+    """The harmonics-to-noise ratio, from -10 to 60 dB, in a region of frequencies if the cue names one.
 
-    10 log(r / (1 - r)), where r is the correlation, within the region, between 32 ms under a Hann
-    window and the same one period later. Without a region it approximates Praat's harmonicity
-    (Boersma 1993).
-
-    Do not mix it with VoiceSauce's, which moves with the recording's gain.
+    Without a region it is close to Praat's harmonicity (Boersma 1993). Do not mix these values with VoiceSauce's
+    HNR, which changes with the recording's gain. The formula is 10 log(r / (1 - r)). Here r is the correlation
+    between 32 ms of sound, under a Hann window, and the sound one period later.
     """
     spectra = tokens.analysed(_at(noise_spectra, query))
     held = tokens.band_of(Segment.VOWEL)._replace(limit=np.full(len(tokens), RATE / 2))
@@ -337,10 +337,11 @@ def harmonics_to_noise(tokens: "Tokens", query: Query, band: Band | None) -> Flo
     f"percentage of the mean period, omitting pairs that differed by a factor of more than {PERIOD_FACTOR}.",
 )
 def jitter(tokens: "Tokens", query: Query) -> Floats:
-    """How much a period differs from the next, in % of the mean period; by default in the whole vowel.
+    """How much each period differs from the next, in % of the mean period, by default in the whole vowel.
 
-    The mean of |T(i) - T(i + 1)| over the mean of T: Praat's local jitter. Periods are found by
-    cross-correlation, and two that differ by a factor of more than 1.3 are not compared.
+    This is Praat's local jitter: the mean absolute difference between consecutive periods, divided by the mean
+    period. Periods are found by cross-correlation. Two periods that differ by a factor of more than 1.3 are not
+    compared.
     """
     return tokens.analysed(_at(perturbation, query))[:, 0]
 
@@ -356,9 +357,9 @@ def jitter(tokens: "Tokens", query: Query) -> Floats:
     f"{HEIGHT_FACTOR} in amplitude or {PERIOD_FACTOR} in period.",
 )
 def shimmer(tokens: "Tokens", query: Query) -> Floats:
-    """How much a pulse's amplitude differs from the next, in % of the mean; by default in the whole vowel.
+    """How much each pulse's amplitude differs from the next, in % of the mean, by default in the whole vowel.
 
-    The mean of |A(i) - A(i + 1)| over the mean of A: Praat's local shimmer. Two that differ by a
-    factor of more than 1.6 are not compared.
+    This is Praat's local shimmer: the mean absolute difference between the amplitudes of consecutive pulses,
+    divided by the mean amplitude. Two amplitudes that differ by a factor of more than 1.6 are not compared.
     """
     return tokens.analysed(_at(perturbation, query))[:, 1]

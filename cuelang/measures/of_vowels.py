@@ -66,32 +66,32 @@ def _add_formant(name: str, column: int) -> None:
     def frequency(tokens: "Tokens", query: Query) -> Floats:
         """The formant's frequency in Hz, by default at the vowel's middle.
 
-        It is the peak that a pole makes in the spectrum of a linear predictor over the band below the
-        speaker's ceiling (Makhoul 1975).
+        It is a peak of the LPC spectrum below the speaker's formant ceiling (Makhoul 1975).
         """
         return _value(tokens, column, query.when)
 
     def bandwidth(tokens: "Tokens", query: Query) -> Floats:
         """The formant's width 3 dB below its peak, in Hz, by default at the vowel's middle.
 
-        It is -ln(r) * rate / pi for a pole of radius r (Markel and Gray 1976). In a high voice it comes
-        out too narrow where a harmonic lies on the formant, and too wide where none does.
+        In a high voice it comes out too narrow where a harmonic lies on the formant, and too wide where none does.
+        For an LPC pole of radius r, it is -ln(r) × sampling rate / π (Markel and Gray 1976).
         """
         return _value(tokens, FORMANTS + column, query.when)
 
     def rise(tokens: "Tokens", query: Query) -> Floats:
-        """How far the formant rises, in Hz: its value at the vowel's middle less that at the onset."""
+        """How far the formant rises, in Hz: its value at the vowel's middle minus its value at the onset."""
         return tokens.value(Query(name)) - tokens.value(Query(name, when=When(at=0)))
 
     def fall(tokens: "Tokens", query: Query) -> Floats:
-        """How far the formant falls, in Hz: its value at the vowel's onset less that at the middle."""
+        """How far the formant falls, in Hz: its value at the vowel's onset minus its value at the middle."""
         return -rise(tokens, query)
 
     def slope(tokens: "Tokens", query: Query) -> Floats:
-        """The slope in Hz/ms of the least-squares line through the formant's first `transition`.
+        """How fast the formant moves at the start of the vowel, in Hz/ms. It is positive if the formant rises.
 
-        In a short vowel the line covers the first two thirds of the track. Given a time, as in
-        `F2 slope offset over 40 ms`, it covers that part of the vowel instead.
+        It is the slope of a least-squares line through the first 30 ms of the formant's track. The setting
+        `transition` changes that length. In a short vowel the line covers only the first two thirds of the track.
+        For another part of the vowel, name it, as in `F2 slope offset over 40 ms`.
         """
         if query.when == When():
             return _transition(tokens, column)[1]
@@ -99,10 +99,10 @@ def _add_formant(name: str, column: int) -> None:
         return line_slope(*tokens.fine_formant_tracks.part(column, *part))
 
     def locus(tokens: "Tokens", query: Query) -> Floats:
-        """Where the formant comes from, in Hz (after Delattre, Liberman and Cooper 1955).
+        """An estimate of the formant's frequency at the release of the stop (after Delattre, Liberman and Cooper 1955).
 
-        It is the line of `slope`, followed back from the first frame to the burst, but by 20 ms at most.
-        Without a burst it is unknown.
+        The line that gives the formant's slope is extended back toward the release, but by 20 ms at most. The locus
+        is unknown if there is no burst.
         """
         onset, slope = _transition(tokens, column)
         gap = 1000 * (tokens.formant_tracks.times[:, 0] - tokens.landmarks.burst)

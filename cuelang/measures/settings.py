@@ -48,25 +48,36 @@ HIGHEST = "highest frequency"
 HIGHEST_OF_FRICATIVES = "highest fricative frequency"
 BAND_LIMITS = (HIGHEST, HIGHEST_OF_FRICATIVES)
 SETTINGS: Mapping[str, Setting] = {
-    "burst window": Setting("ms", 15, 2, 100, "How much of the release the burst's spectrum covers."),
-    "window": Setting("ms", 20, 2, 500, "The length of a part of another segment, without `over`."),
+    "burst window": Setting("ms", 15, 2, 100, "How much sound, from the release on, goes into a burst's spectrum."),
+    "window": Setting(
+        "ms", 20, 2, 500, "How much sound is measured when a cue names a moment but no length: `phone centroid onset`."
+    ),
     "spectrum": Setting.among(
         tuple(taper.value for taper in Taper),
-        "Seven Slepian tapers steady a spectrum of noise, but blur 20 ms by 200 Hz to each side. `rectangular` takes "
-        "the whole part at once, as Praat does.",
+        "How spectra are made. `hann` uses Hann windows. `multitaper` averages seven Slepian tapers, which gives a "
+        "steadier spectrum of noise but blurs it: by 200 Hz to each side, for 20 ms of sound. `rectangular` takes "
+        "the whole stretch at once without tapering it, as Praat does.",
     ),
-    "pre-emphasis": Setting("Hz", 2000, 0, 8000, "Spectra rise by 6 dB an octave above this. 0 turns it off."),
-    "smoothing": Setting("Hz", 400, 0, 2000, "The width, at half height, of the Gaussian that smooths spectra."),
-    "lowest frequency": Setting("Hz", 200, 0, 3000, "Where spectra begin, except for `level`."),
-    HIGHEST: Setting("Hz", 8000, 3500, 24000, "Where spectra end, if the corpus's recordings reach so high."),
+    "pre-emphasis": Setting(
+        "Hz", 2000, 0, 8000, "Above this frequency, spectra are raised by 6 dB per octave. 0 Hz turns pre-emphasis off."
+    ),
+    "smoothing": Setting(
+        "Hz", 400, 0, 2000, "How much spectra are smoothed: the width of the Gaussian kernel at half its height."
+    ),
+    "lowest frequency": Setting("Hz", 200, 0, 3000, "Spectra leave out what lies below this. `level` does not."),
+    HIGHEST: Setting("Hz", 8000, 3500, 24000, "Spectra end here, or lower if the corpus's recordings do."),
     HIGHEST_OF_FRICATIVES: Setting(
-        "Hz", 16000, 3500, 24000, "The same for fricatives and affricates. Setting `highest frequency` sets this too."
+        "Hz",
+        16000,
+        3500,
+        24000,
+        "The spectra of fricatives and affricates end here. If you set only `highest frequency`, they end there too.",
     ),
-    "near width": Setting("Hz", 600, 1, 5000, "How far `near` reaches to each side, without `within`."),
-    "formant ceiling": Setting("Hz", None, *CEILINGS, "The frequency below which a speaker has five formants."),
-    "transition": Setting("ms", 30, 10, 200, "How much of the vowel `slope` and `locus` are fitted to."),
-    "pitch floor": Setting("Hz", None, 40, 250, "The lowest f0 sought, in creak too."),
-    "pitch ceiling": Setting("Hz", None, 260, 900, "The highest f0 sought."),
+    "near width": Setting("Hz", 600, 1, 5000, "How far `near F2` reaches to each side, if the cue has no `within`."),
+    "formant ceiling": Setting("Hz", None, *CEILINGS, "As in Praat, the frequency below which five formants lie."),
+    "transition": Setting("ms", 30, 10, 200, "How much of the vowel's start gives a formant's `slope` and `locus`."),
+    "pitch floor": Setting("Hz", None, 40, 250, "The lowest f0 to look for. If you set it, it holds for creak too."),
+    "pitch ceiling": Setting("Hz", None, 260, 900, "The highest f0 to look for."),
 }
 PITCH_RANGE = ("pitch floor", "pitch ceiling")
 TRUST_LABELS = "trust labels"  # `Run.trust_labels`, which analyses read, and are cached by, like a setting
