@@ -42,9 +42,13 @@ def test_the_tutorial(run, demo_corpus, tmp_path, monkeypatch):
     assert "<1..5" in Path("my.cues").read_text("utf-8") and "decide by tree" in Path("first/my.cues").read_text(
         "utf-8"
     )
-    tree, *refined = shown
-    assert tree in Path("first/my.cues").read_text("utf-8")
-    assert all(block in re.sub(" +\n", "\n", said["refine"][0]) for block in refined)
+    Path("my.cues").write_text(Path("my.cues").read_text("utf-8").replace("centroid", "centriod"), "utf-8")
+    sources = [run("check", "my.cues").output, said["optimize"][0], said["optimize"][0]]
+    sources += [Path("first/my.cues").read_text("utf-8"), said["optimize"][1], *said["diff"], *said["refine"] * 2]
+    for block, source in zip(shown, sources, strict=True):
+        # A blank line in the tutorial may stand for lines that it leaves out.
+        for paragraph in block.split("\n\n"):
+            assert paragraph in re.sub(" +\n", "\n", source)
     assert "<audio" in Path("report.html").read_text("utf-8") and Path("token.png").is_file()
 
 
