@@ -42,7 +42,7 @@ def recognize(
         >>> error = cuelang.recognize("states", "corpus", dictionary="dictionary.txt").word_error
     """
     if not all(map(find_spec, ("kaldifst", "kaldi_decoder", "rapidfuzz"))):
-        raise CuelangError('recognizing needs an extra; in cuelang\'s folder, run: pip install ".[recognize]"')
+        raise CuelangError('recognizing needs an extra package; in cuelang\'s folder, run: pip install ".[recognize]"')
     from cuelang.tools.recognize.decoding import recognize_words  # It loads those libraries.
 
     files = read_cues(cues)

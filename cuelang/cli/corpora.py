@@ -137,7 +137,7 @@ def measure(
     if not output and (long or not by):
         raise typer.BadParameter("name the table to write, as in -o tokens.csv")
     if code and not sample:
-        raise typer.BadParameter("--code needs --sample")
+        raise typer.BadParameter("--code names the column to fill in by hand, so it needs --sample N")
     if sample and output:
         opened = measuring.open(corpus)
         drawn = cuelang.sample_corpus(opened, sample, tokens, code=code, cues=cues, add=add or (), run=measuring.run())

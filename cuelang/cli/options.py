@@ -174,7 +174,7 @@ def warn_of(notices: Sequence["Notice"]) -> None:
     for notice in notices[:MOST_NOTICES]:
         warn(f"{notice.path}: {notice.message}")
     if len(notices) > MOST_NOTICES:
-        warn(f"and {len(notices) - MOST_NOTICES} more; `cuelang corpus` lists those about the corpus's files")
+        warn(f"and {len(notices) - MOST_NOTICES} more; `cuelang corpus` lists all warnings about the corpus's files")
 
 
 @dataclass(frozen=True)

@@ -341,7 +341,9 @@ def classify(
     """
     files = api.prepare(cues, corpus)
     if output.suffix.lower() in _OTHER_FILES and not output.is_dir():
-        raise typer.BadParameter(f"{output.name} is no table or folder; end it in .csv or .tsv, or name a folder")
+        raise typer.BadParameter(
+            f"{output.name} is not a name for a table or a folder; end it in .csv or .tsv, or name a folder"
+        )
     opened = measuring.open(corpus)
     api.check_predictions(output, opened)
     result = cuelang.classify(files, opened, run=measuring.run())

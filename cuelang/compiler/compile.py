@@ -101,7 +101,9 @@ def _leaves_out_units(corpus: Corpus) -> bool:
 
 
 def _unless_a_column(error: Problem) -> Problem:
-    return replace(error, message=f"{error.message}, unless a column is meant", level=Level.WARNING)
+    return replace(
+        error, message=f"{error.message} (ignore this if you mean a column of your corpus)", level=Level.WARNING
+    )
 
 
 def _analyse(scope: Scope) -> Compilation:

@@ -246,7 +246,7 @@ class Checker:
         name, span, scope = " ".join(node.words), node.span, self.scope
         if node.index is not None:
             if name.lower() != "phone" or node.when or node.ignoring:
-                raise mistake(span, "only a phone has a position", "as in: phone[-2]")
+                raise mistake(span, "only 'phone' can take a position in brackets, as in phone[-2]", "as in: phone[-2]")
             self.scope.need_phone(span, node.index)
             return Wording(span, WordSource(WordKind.PHONE, offset=node.index))
         bare = not (node.when or node.ignoring)

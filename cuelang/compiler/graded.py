@@ -30,7 +30,7 @@ def check_varied_weight(checker: Checker, node: s.Expr) -> VariedWeight:
     term = fixed(replace(checker, lenient=True).value(node).term, "a weight")
     if not t.is_faulty(term) and not _is_plain_choice(term):
         hint = "as in: weight (2 if gender is female else 1.5)"
-        raise mistake(node.span, "a weight is a plain number, or a choice between such", hint)
+        raise mistake(node.span, "a weight is a plain number, or a choice between plain numbers with 'if'", hint)
     return VariedWeight(term, one_line(node.span))
 
 
@@ -44,7 +44,11 @@ def _graded(checker: Checker, node: s.GradedBody) -> t.Graded:
     value, rising = checker.value(node.value), node.direction.text.lower() == "higher"
     where = checker.condition(node.where) if node.where else t.ALWAYS
     if t.is_threshold(value.term):
-        raise mistake(value.span, "this is the same in every token", "grade a measure, as in: higher VOT")
+        raise mistake(
+            value.span,
+            "this is the same in every token, so it cannot be higher or lower",
+            "grade a measure, as in: higher VOT",
+        )
     unknown = float(node.unknown.value) if node.unknown else t.HALF_STRENGTH
     if node.unknown and not 0 <= unknown <= 1:
         raise mistake(node.unknown.span, "an unknown value counts as a strength from 0 to 1")

@@ -32,7 +32,11 @@ def _refuse_doubt(name: str, span: Span | None, study: Classification, classes: 
     measure = vocabulary().get(column_key(name).removesuffix(" reason"))
     if measure is not None and measure.reads_label and _reveals(PHONE, "", study, classes):
         assert span
-        raise mistake(span, f"this doubt rests partly on the phone's label, and the study predicts {study.name}", _HINT)
+        raise mistake(
+            span,
+            f"this measure of doubt uses the phone's label, so it gives away the {study.name} that the study predicts",
+            _HINT,
+        )
 
 
 def refuse_leaky_topic(topic: Topic, study: Classification, classes: PhoneClasses) -> None:
@@ -48,7 +52,7 @@ def refuse_leaky_topic(topic: Topic, study: Classification, classes: PhoneClasse
 
 def _leak(span: Span | None, study: Classification) -> Exception:
     assert span
-    return mistake(span, f"this reads the answer: the study predicts {study.name}", _HINT)
+    return mistake(span, f"this reads the answer from the labels: {study.name} is what the study predicts", _HINT)
 
 
 def _reveals(source: WordSource, word: str, study: Classification, classes: PhoneClasses) -> bool:

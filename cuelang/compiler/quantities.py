@@ -178,7 +178,7 @@ def _mismatch(value: Value, wanted: Dimension, against: Value | None) -> Excepti
             number = value.span.text.rstrip(f"{string.ascii_letters}%/ ")
             mend = f"{number} {unit}" if wanted.powers else number
     if against and _seems_part_of_the_band(value, against):
-        hint = "after 'level' a bound is a single number or measure; put anything more in parentheses"
+        hint = "if this is part of the band's edge, put the whole edge in parentheses, as in: above (F2 + 300 Hz)"
     return mistake(value.span, f"{value.span.text} {has}, but {needed}", hint, mend)
 
 
@@ -270,7 +270,7 @@ def logarithm(span: Span, value: Value) -> Value:
     if value.dimension == PERCENT.dimension:
         term = t.Converted(term, "%", "", unit=PLAIN)
     elif value.dimension not in (None, PLAIN.dimension):
-        hint = "divide it by another such value"
+        hint = "divide it by another value in the same unit"
         if find_unit(str(value.dimension)):
             hint += f", or by its unit: log(({value.span.text}) / 1 {value.dimension})"
         raise mistake(value.span, f"log takes a plain number, but {value.span.text} is in {value.dimension}", hint)
@@ -338,6 +338,6 @@ def _raised(span: Span, value: Value, exponent: Fraction) -> Unit | None:
     powers = [(base, times * exponent) for base, times in value.dimension.powers]
     if any(times.denominator > 1 or abs(times) > 99 for _, times in powers):
         message = f"{value.span.text} is in {value.dimension}, so this would have no unit that can be written"
-        raise mistake(span, message, "divide it by another such value first, to get a plain number")
+        raise mistake(span, message, "divide it by another value in the same unit first, to get a plain number")
     dimension = Dimension(tuple((base, int(times)) for base, times in powers if times))
     return Unit(str(dimension), dimension)

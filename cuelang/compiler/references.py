@@ -41,7 +41,12 @@ def check_reference(checker: Checker, node: s.ReferenceStatement) -> tuple[t.Ter
         if is_phone and word.text in phones:
             raise mistake(word.span, f"this reference already has a mean for {word.text}", _FORM)
         if not is_phone and (name not in FIGURES or name in figures):
-            raise misspelt(word.span, f"'{word.text}' has no place here", name, set(FIGURES) - set(figures))
+            raise misspelt(
+                word.span,
+                f"'{word.text}' is not part of a reference, or is given twice",
+                name,
+                set(FIGURES) - set(figures),
+            )
         if name == "mean" and on_scale(value.term):  # Then the speaker's mean is taken on that scale.
             operand = convert(subject, value.dimension)
         if is_phone:
@@ -60,7 +65,7 @@ def _figure(name: str, value: Value, operand: t.Term) -> float:
     # A plain number is always allowed, since a product such as F1 * F2 has no unit that could be written.
     term = value.term if value.dimension == PLAIN.dimension else convert(value, unit.dimension if unit else None)
     if not isinstance(term, t.Constant) or (term.value < 0 and not name.endswith("mean")):
-        raise mistake(value.span, f"this cannot be the {name}", _FORM)
+        raise mistake(value.span, f"this is not a possible value for the {name}", _FORM)
     return term.value
 
 

@@ -245,7 +245,10 @@ class Scope:
         if self.lacks_audio:
             raise CueError
         self.lacks_audio = True
-        hint = f"give the recordings, or a table from `measure --cues`, or use only: {some(self.corpus.columns, 40)}"
+        hint = (
+            "give the recordings, or a table from `measure --cues`, or use only these columns: "
+            f"{some(self.corpus.columns, 40)}"
+        )
         raise mistake(span, f"these rules need the audio: the token table {what}", hint)
 
     def column(self, span: Span, name: str) -> Value | Wording | None:

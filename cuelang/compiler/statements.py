@@ -176,7 +176,13 @@ def check_cue(draft: Draft, node: s.CueStatement) -> None:
     scope, header, faults_before = draft.scope, node.header, draft.scope.faults
     name = _declare_cue(scope, node)
     if node.weight and header.strength == s.Strength.STRONG:
-        scope.add(Problem(node.weight.span, "a strong cue has no weight", "it decides alone; or make it weak"))
+        scope.add(
+            Problem(
+                node.weight.span,
+                "a strong cue has no weight",
+                "a strong cue decides alone, so remove the weight or make the cue weak",
+            )
+        )
     condition = check_body(draft.checker, node)
     if isinstance(node.condition, s.GradedBody) and header.strength == s.Strength.WEAK:
         draft.method = Method.VOTE  # unless `decide by` says otherwise
@@ -244,7 +250,7 @@ def check_decision(draft: Draft, node: s.Decide) -> None:
     key = (node.phone.text, node.state or 0) if node.phone else None
     draft.method = first.method
     if node.method != first.method or (node.tree and key in draft.trees):
-        raise _twice(node.span, "how to decide is already stated", first.span)
+        raise _twice(node.span, "how to decide is already stated in another 'decide' line; keep only one", first.span)
     if draft.method == Method.VOTE and node.tree:
         raise mistake(node.tree.span, "a vote has no tree")
     if node.phone and draft.study and not (isinstance(draft.study, Clustering) and draft.study.states):
@@ -303,7 +309,7 @@ def _cue_name(draft: Draft, node: s.CueHeader | s.Word) -> str:
 def check_steering(draft: Draft, node: s.Steer) -> None:
     first = stated(draft.files, s.Steer)[0]
     if node is not first:
-        raise _twice(node.span, "the tree is already steered", first.span)
+        raise _twice(node.span, "the tree is already steered by another 'steer' statement; keep only one", first.span)
     draft.steering = dict(_steps(draft, node.tree, ()))
 
 
@@ -365,7 +371,7 @@ def refuse_idle(draft: Draft, node: s.Statement) -> None:
     elif draft.method == Method.VOTE:
         if isinstance(node, s.Ask | s.Steer):
             why = "" if stated(draft.files, s.Decide) else "a rule set with a graded cue decides by vote"
-            raise mistake(node.span, "this is for trees, and the rule set decides by vote", why)
+            raise mistake(node.span, "this line only applies to a tree, but the rule set decides by vote", why)
     elif (
         isinstance(node, s.CueStatement)
         and isinstance(node.condition, s.GradedBody)

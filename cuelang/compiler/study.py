@@ -36,7 +36,7 @@ from cuelang.units import PLAIN
 # Both are far above real use. A column with more values is a number or names items, and recognizers have 3 to 5 states.
 MOST_CLASSES = 200
 MOST_STATES = 9
-_CLUSTER_HINT = "to see what conditions a number, write 'cluster' in place of 'classify'"
+_CLUSTER_HINT = "to find out which factors affect a measure, write 'cluster' in place of 'classify'"
 _ALVEOLAR_HINT = "'dental' covers the alveolars too, unless the study lists both: classify dental, alveolar of ..."
 
 
@@ -188,7 +188,10 @@ def _listed_classes(scope: Scope, words: tuple[s.Word, ...], selection: Selectio
     for phone in filter(sorting.selects, sorted(phones)):
         if len(rivals := [written[name] for name in sorting.rivals(phone)]) > 1:
             one, other = rivals[0].text, rivals[1].text
-            hint = f"neither is the narrower, so take one from the other: class {one}_only = {one} not {other}"
+            hint = (
+                "classes may only overlap if one lies wholly inside the other; define one without the other: "
+                f"class {one}_only = {one} not {other}"
+            )
             raise mistake(rivals[1].span, f"{phone} is in both {one} and {other}", hint)
     return tuple(written)
 
@@ -280,7 +283,7 @@ def check_topic(checker: Checker, node: s.TopicClause) -> Topic:
     if is_faulty(value.term):
         raise CueError
     if node.intervals == 1:
-        raise mistake(node.span, "one interval leaves nothing to ask")
+        raise mistake(node.span, "one interval leaves nothing to ask; use 2 or more")
     dimension = value.dimension or PLAIN.dimension
     return Topic(span, text, term=fixed(value.term, "a question"), dimension=dimension, intervals=node.intervals)
 

@@ -170,7 +170,10 @@ def _group(scope: Scope, words: list[s.Word]) -> Member:
                 apart = [choice for choice in choices if not any(_meet(member, other) for other in choice)]
                 if apart:
                     apart[0].append(member)
-                    remark = f"no phone is in all of '{one_line(span)}', so these are alternatives; commas say so"
+                    remark = (
+                        f"no phone is in all of '{one_line(span)}', so it is read as any one of them; "
+                        "put commas between them to make that clear"
+                    )
                     scope.note(s.Word(span, span.text), remark)
                 else:
                     choices.append([member])
@@ -180,7 +183,7 @@ def _group(scope: Scope, words: list[s.Word]) -> Member:
     if len(choices) > 1 and scope.provenance.class_words_are_alternatives:
         joiner = Joiner.OR
         message = f"cuelang {scope.provenance.release} tuned these rules with the phones in any of these classes"
-        hint = "put commas between them, or the next tuning will mean the phones in all"
+        hint = "put commas between them; without commas, the next tuning takes only the phones that are in all of them"
         scope.add(Problem(span, message, hint, level=Level.WARNING))
     in_classes = _joined(joiner, [_joined(Joiner.OR, choice) for choice in choices])
     return _joined(Joiner.OR, [*phones, in_classes])

@@ -171,7 +171,7 @@ def read_header(path: Path) -> Header:
             warnings.append(f"cut short: the audio stops at {duration:.2f} s, before its header says")
         if file.subtype in _LOSSY:
             warnings.append(
-                "lossy audio: decoders disagree on where time zero is by as much as a VOT; "
+                "lossy audio: programs differ on where it starts, so the labels may be off by as much as a VOT; "
                 "use the WAV file that was annotated"
             )
         if rate < _WIDE_BAND:
@@ -188,7 +188,7 @@ def _why_unreadable(path: Path) -> str:
     if not head:
         return "the file is empty"
     if head.startswith(b"version https://git-lfs"):
-        return "a Git LFS pointer, not audio: run `git lfs pull`"
+        return "a Git LFS pointer (a placeholder), not audio: to fetch the audio, run `git lfs pull`"
     if head.startswith(b"NIST") and b"shorten" in head:
         return "shorten-compressed SPHERE: convert it with sph2pipe or ffmpeg"
     if head.startswith((b"RIFF", b"fLaC", b"FORM")):

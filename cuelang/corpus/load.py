@@ -237,7 +237,10 @@ def _with_metadata(corpus: Corpus, where: str, rule: SpeakerRule | None, sheets:
         speaker = Words(np.zeros(len(corpus), np.int32), (ONE_SPEAKER,))
     elif rule:
         if not names.names:
-            raise CorpusError(f"speakers by {rule}: the table has no column of recordings to take them from")
+            raise CorpusError(
+                f"speakers by {rule}: the table has no column of recordings to take the speakers from; "
+                "add a column 'speaker'"
+            )
         speaker = names.renamed(by_rule(rule, [tuple(name.split("/")) for name in names.names]))
     elif recordings.speakers and not speaker.names:
         speaker = names.renamed(map(recordings.speaker_of, names.names))

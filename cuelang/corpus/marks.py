@@ -271,7 +271,10 @@ def write_marks(
     if own := [notice.path for notice in left if Path(notice.path).resolve() in alignments]:
         # The usual notice says to delete the file, and this may be the only copy of the phones.
         return [
-            Notice(some(own, 1), "holds the corpus's phones, so no marks go there; give them a folder of their own")
+            Notice(
+                some(own, 1),
+                "holds the corpus's own phone labels, so it will not be overwritten; give --textgrids a new folder",
+            )
         ]
     return [Notice(some([notice.path for notice in left], 1), left[0].message)] if left else []
 

@@ -262,7 +262,9 @@ def take_points_for_phones(own: SpeakerTiers, plan: TierPlan, warnings: list[str
     if stops.labels:
         own.tiers[TierRole.PHONES], own.marked_as = stops, TierRole.VOT
     if len(stops.labels) < len(bursts.labels):
-        warnings.append("with no phone tier, a burst needs a voicing onset beside it to be a token; some have none")
+        warnings.append(
+            "some bursts are left out: without a phone tier, a burst is a token only if its voicing onset is marked too"
+        )
 
 
 def no_phone_tier(tiers: list[Tier], wanted: str | None) -> NotAlignedError:

@@ -18,7 +18,7 @@ _OPERATORS = {"any": "or", "all": "and", "unless": "unless", "negation": "not", 
 SIGNS = {"≤": "<=", "≥": ">="}
 # A set such as <1,5, 2,5>, in which only some of the commas are followed by a space.
 _DECIMAL_COMMAS = re.compile(r"<\s*-?\d+(,\d+)?(,\s+-?\d+(,\d+)?)+\s*>")
-COMMA_HINT = "write decimals with a point and thousands with nothing: 2.5 and 1500"
+COMMA_HINT = "write decimals with a point, and thousands with no separator: 2.5 and 1500"
 
 Words = tuple[s.Word, ...]
 

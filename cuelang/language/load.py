@@ -213,7 +213,7 @@ class _Gathering:
             with file_errors(Path(name), "read"):
                 text = self.finder.read(name)
         except FileError as error:
-            hint = "the path counts from the folder of this file"
+            hint = "the path is taken to start in the folder of this file"
             raise mistake(word.span, f"{name} cannot be used: {error.cause}", hint) from None
         self.sizes.append(len(text.encode(errors="replace")))
         if sum(self.sizes) > limits.FILE_BYTES:

@@ -27,7 +27,7 @@ _CONTINUATIONS = ("and", "or", "unless", "with", "if", "else", "where", "within"
 _CUE_FORM = 'a cue reads: weak velar "a name": CONDITION'
 
 _STEP_HINT = "write <1200..1800 step 100>"
-_UNIT_HINT = "close it first, then its unit: <6,9,12> dB"
+_UNIT_HINT = "close the set with > and put the unit after it: <6,9,12> dB"
 
 
 class _SignSlip(NamedTuple):

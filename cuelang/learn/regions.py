@@ -130,7 +130,11 @@ class Regions:
             return np.column_stack([values.of(term) for term in terms])
         if not values.tokens.corpus.recordings:
             span = next(iter(self.topics.values())).span
-            raise mistake(span, "there is no number to cluster this by", "ask about a column of numbers as well")
+            raise mistake(
+                span,
+                "its values are grouped by how alike their measurements are, but there is no number to compare",
+                "ask about a column of numbers as well",
+            )
         from cuelang.measures.cepstra import state_frames
 
         states = study.states if isinstance(study, Clustering) else None

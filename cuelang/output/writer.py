@@ -259,11 +259,13 @@ def was_set_aside(path: Path) -> bool:
 
 
 def _kept_as(path: Path, kept: Path) -> Notice:
-    return Notice(str(path), f"may have had changes of yours, so it is kept as {kept.name}")
+    return Notice(str(path), f"you may have edited this file, so the old one is kept as {kept.name}")
 
 
 def _left(path: Path) -> Notice:
-    return Notice(str(path), "may have changes of yours, so it is left as it is; delete it to have it written afresh")
+    return Notice(
+        str(path), "you may have edited this file, so it is left as it is; to get a new one, delete it and run again"
+    )
 
 
 def _free_name(path: Path, word: str, ending: str) -> Path:

@@ -149,11 +149,12 @@ def _about_the_means(rules: RuleSet, values: Values, classes: Words) -> Iterator
     if not found:
         return
     if record and record.settings is not None and record.settings != dict(rules.settings):
-        yield f"has other settings than it was tuned with, so its references and thresholds may not fit; {_AGAIN}"
+        yield f"its 'set' lines were changed after tuning, so its references and thresholds may not fit; {_AGAIN}"
     if rules.provenance.lacks_its_record and mix_of_tuning(rules, values, classes):
         yield (
-            "lacks its record, so nothing shows whether these speakers have the mix of classes that it was tuned on, "
-            "on which their means rest; put the record that its first line names beside it"
+            "lacks its record, so cuelang cannot check that these speakers have the mix of classes that it was tuned "
+            "on. Another mix would shift their normalized values. Put the .record.toml file named in its first line "
+            "beside it"
         )
     if lacking := [text for text, each in found.items() if not each.is_recorded]:
         yield (
@@ -163,7 +164,7 @@ def _about_the_means(rules: RuleSet, values: Values, classes: Words) -> Iterator
     operands = (call.args[0] for call in calls(rules.terms()) if not call.parameters)
     if unlike := dict.fromkeys(write_value(each) for each in operands if values.references.table_differs(each)):
         yield (
-            f"normalizes {some(unlike, 2)} in another way than this table did; "
+            f"normalizes {some(unlike, 2)} differently from the way it was done in this table; "
             "write the table again with `cuelang measure --cues` and these tuned rules"
         )
     if by_phone := [found[text] for text in _on_own_rows(rules, values) if found[text].reference.phones]:
@@ -175,13 +176,13 @@ def _about_phones(found: list[Normalization], values: Values, classes: Words) ->
     listed = {phone for each in found for phone, _ in each.reference.phones}
     if values.references.phone_of_tokens.among(listed).mean() < _MOSTLY:
         yield (
-            f"was tuned on the phones {some(sorted(listed), 8)}, which most rows here are not labelled as, "
-            f"so a speaker's mix of classes moves her mean of {columns}"
+            f"was tuned on the phones {some(sorted(listed), 8)}, but most rows here have other labels. "
+            f"So a speaker's mean of {columns} will depend on how often she says each class"
         )
     elif share_of_one_class(values, classes) > _MOSTLY and _phones_tell(values, classes):
         yield (
             f"takes each speaker's mean of {columns} from her other rows, allowing for their phones. Most speakers "
-            "here have one class only, so one who says that class unusually is taken to have an unusual voice"
+            "here have one class only, so an unusual pronunciation of it cannot be told from an unusual voice"
         )
 
 

@@ -30,7 +30,9 @@ def read_cues(cues: Cues, finder: Finder | None = None) -> tuple[CueFile, ...]:
     sources = cues if isinstance(cues, Mapping) else read_sources(Path(cues))
     files, _ = parse_sources(sources)
     if sources and not files:
-        raise FileError(f"this is a record, and holds no cues; give the {SUFFIX} file beside it", next(iter(sources)))
+        raise FileError(
+            f"this is the record of a tuning, and holds no cues; give the {SUFFIX} file beside it", next(iter(sources))
+        )
     whole = with_used(files, finder)
     if stated(whole, Broken):
         compile_rules(whole)

@@ -175,7 +175,9 @@ def sample_corpus(
 def check_code_name(code: str, measures: Collection[str]) -> None:
     """`measures` has the keys of the measured columns."""
     if column_key(code) in {*measures, *RESERVED, TO_CODE, COPY, ""} or split_name(code).speaker:
-        raise CuelangError(f"'{code}' cannot name the codes, as it has another meaning in the table or the TextGrids")
+        raise CuelangError(
+            f"'{code}' cannot name the codes, as a column or tier already has that name; give --code another name"
+        )
 
 
 def drawn_evenly(corpus: Corpus, rows: Ints, classes: Words, size: int) -> Ints:

@@ -147,7 +147,7 @@ class Session:
         """Ask this cue here. Its version is the optimizer's to choose."""
         names = [candidate.cue.name for candidate in self.step.candidates]
         if name not in names:
-            raise CuelangError(f"no cue called '{name}' parts these tokens; {suggestion(name, names)}")
+            raise CuelangError(f"no cue called '{name}' can split these tokens; {suggestion(name, names)}")
         self._decide(name)
 
     def stop(self) -> None:

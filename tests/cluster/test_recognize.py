@@ -183,7 +183,7 @@ def test_an_arpa_file_s_longer_n_grams_decide_between_homophones(setup, result, 
         ("dictionary", "pa p a\nlonely\n", "line 2 needs a word"),
         ("dictionary", "wow W AW1\n", "the trees lack the phones AW1, W"),
         ("arpa", "\\1-grams:\n-1 </s>\nmany pa\n", "line 3 is not a log probability"),
-        ("arpa", "\\1-grams:\n-1 </s>\n", "no whole ARPA"),
+        ("arpa", "\\1-grams:\n-1 </s>\n", "not a complete ARPA"),
         ("arpa", "\\1-grams:\n-1 </s>\n\\end\\", "the language model has none of them"),
     ],
 )

@@ -191,7 +191,7 @@ READABLE = {
     "stereo-opposite": (lambda d: audio(d / "utt.wav", np.c_[SAMPLES, -SAMPLES]), ""),
     "8k-ulaw": (lambda d: audio(d / "utt.wav", SAMPLES[::2], 8000, subtype="ULAW"), "nothing above 4 kHz"),
     "sphere-ulaw": (lambda d: audio(d / "utt.sph", SAMPLES[::2], 8000, format="NIST", subtype="ULAW"), "above 4 kHz"),
-    "mp3": (lambda d: audio(d / "utt.mp3"), "decoders disagree on where time zero is"),
+    "mp3": (lambda d: audio(d / "utt.mp3"), "programs differ on where it starts"),
 }
 SHORTEN = b"NIST_1A\n   1024\nsample_rate -i 16000\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
 UNREADABLE = {
@@ -260,6 +260,6 @@ def test_folders(tmp_path, sounds, grids, junk):
 def test_unpaired_files_are_both_named(tmp_path):
     sound = audio(tmp_path / "utt.wav")
     labels = grid(tmp_path / "utt_aligned.TextGrid")
-    assert "as utt_aligned.TextGrid with utt.wav" in messages(read_corpus(tmp_path))
+    assert "for example, utt_aligned.TextGrid with utt.wav" in messages(read_corpus(tmp_path))
     audio(sound, SAMPLES[:16_000])  # of another length, so it may be another recording
     assert_refused(labels.parent, f"is it {sound}?")

@@ -119,4 +119,4 @@ def test_points_alone_give_the_stops(tmp_path):
     rows = stop_rows(corpus)
     assert [stop[0] for stop in stops(corpus)] == ["p", "Ⓣ"]
     assert corpus.voicing_mark[rows] - corpus.burst_mark[rows] == pytest.approx([0.03, -0.06])
-    assert "a burst needs a voicing onset" in messages(corpus)
+    assert "only if its voicing onset is marked" in messages(corpus)

@@ -111,7 +111,7 @@ def test_a_vot_tier(tmp_path):
 
 def test_nobody_is_told_to_delete_their_alignments(folders):
     (notice,) = write(folders[0], read_corpus(folders))
-    assert "holds the corpus's phones" in notice.message
+    assert "holds the corpus's own phone labels" in notice.message
     assert "delete" not in notice.message
 
 

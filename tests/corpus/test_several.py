@@ -26,7 +26,7 @@ def column(corpus, name):
 def test_namesakes_are_different_people(here, given):
     corpus = read_corpus(given)
     assert speakers(corpus) == APART
-    assert "taken for different people" in messages(corpus)
+    assert "treated as different people" in messages(corpus)
 
 
 @pytest.mark.parametrize("given", [["women", "men"], [*APART, "women/speakers.csv", "men/speakers.csv"]])

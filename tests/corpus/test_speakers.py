@@ -37,7 +37,7 @@ def test_what_names_and_folders_show(tmp_path, stems, expected, is_guess):
 
 def test_folders_that_share_a_code_are_doubted(tmp_path):
     build(tmp_path, ["happy/f3_1", "sad/f3_2"])
-    assert "happy, sad: these folders may not be people" in messages(read_corpus(tmp_path))
+    assert "happy, sad: these folders may not be one speaker each" in messages(read_corpus(tmp_path))
     assert read_corpus(tmp_path, speakers="folder").notices == ()
 
 

@@ -112,7 +112,7 @@ def test_a_speaker_with_few_rows_is_made_up_to_ten_with_the_recorded_mean():
         ("reference F2: mean 1500 Hz, sd 9 Hz, slope 1", "lacks its vowel mean"),
         ("reference F2: maen 1500 Hz, sd 9 Hz", "did you mean 'mean'"),
         ("reference F2: mean 15 ms, sd 9 Hz", "is in ms"),
-        ("reference F2: mean 15 Hz, sd -9 Hz", "cannot be the sd"),
+        ("reference F2: mean 15 Hz, sd -9 Hz", "not a possible value for the sd"),
         ('reference F2: mean 1 Hz, sd 9 Hz, "a" 2 Hz, "a" 3 Hz', "already has a mean for a"),
         ('reference F2: mean 1 Hz, sd 9 Hz, "a" 2 ms', "is in ms"),
         ("reference F2: mean 1 Hz, sd 9 Hz\nreference F2: mean 2 Hz, sd 9 Hz", "already has another reference"),
@@ -183,7 +183,7 @@ def test_after_an_edit_to_a_let_the_cue_fires_as_if_written_so(corpus, loud):
 def test_an_edited_setting_is_told_and_an_edited_threshold_is_not(corpus, loud):
     files = cuelang.optimize({"a.cues": LOUD}, corpus).files
     shorter = loud.replace("set burst window = 15 ms", "set burst window = 5 ms")
-    assert "other settings" in messages(cuelang.evaluate({**files, "a.cues": shorter}, corpus))
+    assert "changed after tuning" in messages(cuelang.evaluate({**files, "a.cues": shorter}, corpus))
     assert not cuelang.evaluate({**files, "a.cues": loud.replace("> 5 dB", "> 6 dB")}, corpus).notices
     stated = cuelang.optimize({"a.cues": "set burst window = 5 ms\n" + LOUD}, corpus).files
     assert not cuelang.evaluate(stated, corpus).notices

@@ -63,7 +63,7 @@ def test_what_a_person_confirms_is_not_doubted(say, tmp_path):
 @pytest.mark.parametrize("study", ["voicing of stop", "place of stop", "p, b of stop"])
 def test_a_doubt_is_no_cue_to_a_class_that_the_label_gives(study, value):
     target = {"voicing of stop": "voiced", "place of stop": "velar"}.get(study, "p")
-    with pytest.raises(CueError, match="rests partly on the phone's label"):
+    with pytest.raises(CueError, match="doubt uses the phone's label"):
         cuelang.check({"a.cues": f"classify {study}\nweak {target}: {value} > 0.2"})
 
 
@@ -76,9 +76,9 @@ def test_but_it_may_select_tokens(say):
 def test_nor_does_a_table_bring_it_in(demo_corpus, tmp_path):
     cuelang.measure_corpus(demo_corpus).write(table := tmp_path / "tokens.csv")
     for cue in ("VOT doubt > 0.2", "`VOT doubt` > 0.2", '`formant doubt reason` is "two analyses disagree"'):
-        with pytest.raises(CueError, match="rests partly on the phone's label"):
+        with pytest.raises(CueError, match="doubt uses the phone's label"):
             cuelang.check({"a.cues": f"classify place of stop\nweak velar: {cue}"}, table)
-    with pytest.raises(CueError, match="rests partly on the phone's label"):
+    with pytest.raises(CueError, match="doubt uses the phone's label"):
         cuelang.check({"a.cues": "classify place of stop\nask `formant doubt reason`"}, table)
 
 

@@ -169,7 +169,7 @@ def test_several_comparisons_share_a_summary(small_corpus, tmp_path, run):
         ("--by gender --summary corpus/speakers.csv", "so it is kept"),
         ("--by gender --within gender", "nothing to compare"),
         ("--by gender --add word", "no number to compare"),
-        ("--long -o t.csv --add F2", "needs a column with one set of moments"),
+        ("--long -o t.csv --add F2", "needs a measure at several time points"),
         ("--long -o t.csv --add F2_at_<1,2>ms --add F1_at_<1,2>%", "in % or all in ms"),
     ],
 )

@@ -87,4 +87,4 @@ def test_its_references_keep_their_meaning_and_say_so(stored_0_2):
 def test_rules_tuned_today_tell_that_its_table_normalizes_in_another_way(stored_0_2):
     tuned = cuelang.optimize(stored_0_2 / "cues/stops.cues", stored_0_2 / "corpus").files
     notices = cuelang.evaluate(tuned, stored_0_2 / "tables/stops.csv").notices
-    assert any("normalizes F2 onset in another way" in notice.message for notice in notices)
+    assert any("normalizes F2 onset differently" in notice.message for notice in notices)

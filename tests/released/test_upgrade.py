@@ -88,6 +88,6 @@ def test_tuned_rules_on_a_column_that_is_a_measure_now_open_without_their_table(
     rules = 'classify A1 of every token\nweak a "x": CPP > {}\ndecide by tree: if "x": a else: b'
     old, new = ({"a.cues": f"{heading}\n{rules.format(number)}"} for number in (15, 16))
     assert [(change.old, change.new) for change in cuelang.diff(old, new).changes] == [("15", "16")]
-    assert any("unless a column is meant" in note.message for note in cuelang.check(old).rules.notes)
+    assert any("if you mean a column" in note.message for note in cuelang.check(old).rules.notes)
     with pytest.raises(CueError):
         cuelang.check({"a.cues": rules.format(15)})

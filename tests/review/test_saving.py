@@ -270,7 +270,7 @@ def test_praat_and_the_page_take_turns(speech, fixes):
         "out": True
     }
     assert not edit(review, 2, burst=later(review, 2)) and not edit(review, 3, out=None)
-    assert "may have changes of yours" in cuelang.measure_corpus([speech, fixes]).write_marks(fixes)[0].message
+    assert "may have edited this file" in cuelang.measure_corpus([speech, fixes]).write_marks(fixes)[0].message
     rows = measured(speech, fixes)
     assert [row["burst"] for row in rows[:3]] == [later(review, token) for token in range(3)]
     assert (len(rows), rows[0]["notes"]) == (48, "ʃ") and '"double burst"' in (fixes / FIRST).read_text("utf-8")
@@ -387,7 +387,7 @@ def test_a_save_may_fail_at_any_step(review, speech, fixes, monkeypatch, fault, 
 def test_a_folder_of_recordings_or_alignments_is_refused(speech, tmp_path):
     aligned = shutil.copytree(speech, tmp_path / "aligned", ignore=shutil.ignore_patterns("*.wav"))
     for folder in (speech, speech.parent, speech / "speaker01", aligned):
-        with pytest.raises(FileError, match="never written"):
+        with pytest.raises(FileError, match="a review must not change"):
             opened(speech, folder)
 
 

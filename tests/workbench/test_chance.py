@@ -125,7 +125,7 @@ def test_an_edited_record_gives_no_verdict_but_one_saved_on_windows_does(samples
 def test_a_record_is_not_taken_for_rules_without_cues(later, tmp_path):
     path = tmp_path / "rules.record.toml"
     path.write_text(later[path.name], "utf-8")
-    with pytest.raises(cuelang.CuelangError, match="this is a record, and holds no cues"):
+    with pytest.raises(cuelang.CuelangError, match="this is the record of a tuning, and holds no cues"):
         cuelang.diff(path, path)
 
 
@@ -217,7 +217,7 @@ def test_a_cut_that_the_tree_asks_is_judged():
 
 def test_few_speakers_and_shared_speakers_are_told(samples):
     (caution,) = cuelang.diff(samples[0], tuned(LAG, speech(50, shift=30, speakers=2, tokens=300))).cautions
-    assert "new rules were tuned on 2 speakers" in caution and "over tokens, not speakers" in caution
+    assert "new rules were tuned on 2 speakers" in caution and "tokens, but not between speakers" in caution
     (caution,) = cuelang.diff(samples[1], tuned(LAG, speech(50, shift=30, who=1))).cautions
     assert "speakers of the same names" in caution
 
@@ -227,7 +227,7 @@ def test_the_voicing_boundary_of_english_is_not_that_of_french(corpora):
     result = cuelang.diff(*(cuelang.optimize(cues, corpora / name).files for name in ("english", "french")))
     (change,) = result.changes
     assert change.beyond_chance and change.move.old > 15 > 0 > change.move.new
-    assert "over words, not speakers" in result.cautions[0]
+    assert "words, but not between speakers" in result.cautions[0]
 
 
 # Trees, by their decisions.

@@ -67,7 +67,7 @@ def _listen(path: Path, tracks: list[Track], account: Account) -> None:
     for track, channel in zip(tracks, live[level.round(6).argmax(axis=1)].tolist(), strict=True):
         track.channel = channel
     said = ", ".join(f"{track.speaker} on channel {(track.channel or 0) + 1}" for track in tracks)
-    account.warn(path, f"each speaker is measured where they are loudest: {said}")
+    account.warn(path, f"each speaker is measured on the channel where they are loudest: {said}")
 
 
 def _excerpts(sound: AudioFile, stretches: Floats) -> list[Floats]:

@@ -222,7 +222,11 @@ def pair_labels(files: Sequence[File], index: AudioIndex, account: Account) -> t
             if len(audio) == 1:
                 paired[audio[0]].claims.append(Claim(file, distance, annotation))
             elif audio:
-                account.reject(file.path, f"could go with {audio[0].path} or {audio[1].path}; mirror their folders")
+                account.reject(
+                    file.path,
+                    f"could go with {audio[0].path} or {audio[1].path}; put it beside the right audio file, "
+                    "or in a subfolder of the same name",
+                )
             else:
                 orphans.append(Orphan(file, annotation))
     orphans = _pair_by_like_name(orphans, paired, index, account)
@@ -241,7 +245,11 @@ def _pair_by_like_name(
     for file, audio in pairs.items():
         paired[audio].claims.append(Claim(file, BY_LIKE_NAME, unnamed[file]))
         first = next(iter(pairs))  # with one example for all, the warnings are shown as one
-        account.warn(file.path, f"paired by a like name and length, as {first.path.name} with {pairs[first].path.name}")
+        account.warn(
+            file.path,
+            "no audio has exactly this name, so it was paired with audio of a similar name and the same length "
+            f"(for example, {first.path.name} with {pairs[first].path.name})",
+        )
     return [orphan for orphan in orphans if orphan.file not in pairs]
 
 

@@ -156,7 +156,7 @@ def _namesakes_apart(
     if renamed:
         account.warn(
             some(dict.fromkeys(renamed.values())),
-            "speakers of one name in different corpora are taken for different people; if they are the same, "
-            "give the folder that holds the corpora, or one table of speakers as one more path",
+            "speakers with the same name in different corpora are treated as different people; if they are the same, "
+            "give the folder that holds all the corpora, or name one table of speakers after them",
         )
     return [renamed.get((top, name), name) for top, name in zip(tops, speakers, strict=True)]

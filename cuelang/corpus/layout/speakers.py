@@ -328,6 +328,7 @@ def doubt_folders(guessed: Sequence[tuple[File, str]], account: Account) -> None
     if all(len(folders) > 1 for folders in folders_by_code.values()):
         account.warn(
             some(sorted(names)),
-            f"these folders may not be people, as files in several of them start with '{min(folders_by_code)}'; "
+            "these folders may not be one speaker each, "
+            f"as files in several of them start with '{min(folders_by_code)}'; "
             "say who speaks with --speakers name, or --speakers folder",
         )

@@ -146,7 +146,10 @@ _KNOWN = ("label", "phone", "previous phone", "next phone", "word", "word positi
 _ONLY_IN_OUR_TABLES = ("burst source", *synonyms.ABOUT_MEASURING, DRAW)
 _FEATURES = ("place", "voicing")
 _MOST_CODES = 20  # different whole numbers in a column: a round number, beyond which they are measurements
-_KINDS_OF_TABLE = "beside audio, a table of codes has a recording and a time; one about people is called 'speakers'"
+_KINDS_OF_TABLE = (
+    "a table given with audio needs the columns 'recording' and 'time' if it codes tokens, "
+    "or the file name 'speakers' if it describes speakers"
+)
 # A code cannot have one of these names.
 RESERVED = (*_KNOWN, *_ONLY_IN_OUR_TABLES, *_FEATURES, *chain(*_ROLES.values(), *_TIMES.values()))
 
@@ -298,7 +301,10 @@ def _joined(corpus: Corpus, tables: Sequence[Codes], given: Collection[Path], ac
             if not earlier or earlier in from_tiers:
                 givers.setdefault(column_key(name), []).append((codes, name))
             elif codes.path in given:
-                account.warn(codes.path, f"`{name}` is not used: the table of speakers or recordings gives it")
+                account.warn(
+                    codes.path,
+                    f"`{name}` is not used, because the table of speakers or recordings has a column of that name",
+                )
     for key, own in givers.items():
         name = existing.get(key, own[0][1])
         columns[name] = _merged(corpus, name, own, account)

@@ -77,7 +77,7 @@ def _praat_table(text: str) -> str:
     """Praat's "Save as text file" gives the number of columns, and then every header and cell in quotes."""
     head = re.match(r'.*\s+(?:Object class = )?"Table"\s+(?:numberOfColumns = )?([1-9]\d{0,3})\s', text)
     if not head:
-        raise FormatError("a Praat file that holds no Table")
+        raise FormatError("this is a Praat file, but not a Table object")
     cells, width = re.findall(_QUOTED, text[head.end() :]), int(head[1])
     if len(cells) % width:
         raise FormatError(f"cut short: row {len(cells) // width + 1} lacks cells")

@@ -327,7 +327,10 @@ def _one_row_a_token(
         start, end = start[rows], end[rows]
     if (owners := frame_owners(roles, columns, start, end)) is not None:
         first = np.unique(owners, return_index=True)[1]
-        notes.append(f"the {len(rows)} rows are frames of {len(first)} segments; each is one token, with their mean")
+        notes.append(
+            f"the {len(rows)} rows are frames of {len(first)} segments; each segment becomes one token, "
+            "with the mean of its frames"
+        )
         roles = {role: words.take(first) for role, words in roles.items()}
         columns = {name: over_frames(column, owners, first) for name, column in columns.items()}
     return roles, columns, notes

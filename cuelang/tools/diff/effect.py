@@ -194,7 +194,10 @@ def _as_written(rules: RuleSet, sample: Sample) -> tuple[Evaluation, Words]:
 def _held_out(rules: RuleSet, sample: Sample, folds: Groups, run: Run) -> tuple[Evaluation, Words]:
     study = ClassifyStudy(rules, sample.values.tokens.corpus, Options(run=run), sample)
     if len(np.unique(folds.fold[sample.rows])) < 2:
-        raise CorpusError(f"{rules.name}: all its tokens are of one {folds.by}, so none can be held out")
+        raise CorpusError(
+            f"{rules.name}: all its tokens are of one {folds.by}, so none can be set aside for testing; "
+            "give a larger corpus"
+        )
     study.groups = folds
     model, held_out = cross_validate(study)
     classes = study.tuner.classes

@@ -24,9 +24,11 @@ class Trajectories:
 def check_moments(wanted: Sequence[Wanted]) -> None:
     units = {each.moment.unit for each in wanted if each.moment}
     if not units:
-        raise CuelangError("--long needs a column with one set of moments, such as --add 'F2 at <10..90 step 10> %'")
+        raise CuelangError("--long needs a measure at several time points, such as --add 'F2 at <10..90 step 10> %'")
     if len(units) > 1:
-        raise CuelangError("--long has one column of time, so give all sets of moments in % or all in ms")
+        raise CuelangError(
+            "--long writes one column for the time, so give the time points of every --add in % or all in ms"
+        )
 
 
 def trajectories_of(named: Sequence[tuple[Wanted, str]], kept: set[str]) -> Trajectories:

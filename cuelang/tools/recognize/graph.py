@@ -108,7 +108,7 @@ def read_arpa(path: Path) -> Grams:
             grams[tuple(map(spelled, fields[1 : order + 1]))] = max(chance, -999), max(back, -999)
             if len(grams) > MOST_GRAMS:
                 raise FileError(f"has more than the limit of {MOST_GRAMS:,} n-grams; prune it", path)
-    raise FileError(f"is no whole ARPA language model, which has \\1-grams:, {END} and \\end\\", path)
+    raise FileError(f"is not a complete ARPA language model, which must have \\1-grams:, {END} and \\end\\", path)
 
 
 def read_dictionary(path: Path, labels: Mapping[str, str]) -> Lexicon:

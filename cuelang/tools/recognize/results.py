@@ -64,7 +64,9 @@ def check_output(path: Path, corpus: Corpus) -> None:
     if path.suffix.lower() in TABLE_SUFFIXES:
         check_file(path, Kind.SCORES)
     elif path.suffix.lower() in (".textgrid", ".json", ".xlsx") and not path.is_dir():
-        raise FileError("this is no table or folder; end it in .csv or .tsv, or name a folder for TextGrids", path)
+        raise FileError(
+            "this is not a name for a table or a folder; end it in .csv or .tsv, or name a folder for TextGrids", path
+        )
     else:
         check_folder(path, by_file_name(corpus))
 

@@ -46,7 +46,7 @@ def _unanswerable(part: Term, labelled: set[str | None]) -> tuple[str, str] | No
     """What cannot be asked, and the nearest thing that can."""
     match part:
         case Is(source) if abs(source.offset) > 1:
-            subject = f"phone[{source.offset:+}], which is beyond the graph's one phone on each side,"
+            subject = f"phone[{source.offset:+}], which is more than one phone away,"
             return subject, "'next phone'" if source.offset > 0 else "'previous phone'"
         case Is(source) if source.kind in _NEAREST:
             return f"{source.kind}, which comes from labels,", f"'{_NEAREST[source.kind]}'"

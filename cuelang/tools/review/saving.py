@@ -44,7 +44,7 @@ def check_fixes(folder: Path) -> None:
     check_folder(folder)
     suffixes = {path.suffix.casefold() for path in folder.rglob("*")}
     if not suffixes.isdisjoint(AUDIO) or (".textgrid" in suffixes and not holds_marks(folder)):
-        cause = "holds recordings or TextGrids of your own, which are never written"
+        cause = "holds recordings or TextGrids of your own, which a review must not change"
         raise FileError(f"{cause}; give the corrections a folder of their own with --fixes", folder)
 
 

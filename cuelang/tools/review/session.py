@@ -162,7 +162,7 @@ class Review:
     def _classify(self) -> Classified:
         if self._classified is None:
             if not self.tokens.rules:
-                raise RefusedError("the rules' errors need --cues")
+                raise RefusedError("to review the rules' errors, start the review with --cues")
             files, corpus = self.tokens.rules.files, self._read_corrected()
             if not np.array_equal(corpus.start, self.corpus.start):
                 raise RefusedError("the corpus's phones have changed since this review began; start it again")
