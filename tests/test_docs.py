@@ -31,6 +31,19 @@ def test_examples_compile(source):
     assert cuelang.check({"example.cues": source}).rules.files[0].statements
 
 
+def test_the_readmes_example_prints_what_it_shows(tmp_path, monkeypatch, demo_corpus, run):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(demo_corpus, "corpus")
+    Path("cues").mkdir()
+    Path("cues/place.cues").write_text(blocks(README, "cues")[0], "utf-8")
+    steps = blocks(README, "console")[0].split("$ ")[1:]
+    assert len(steps) == 3
+    for command, *shown in map(str.splitlines, steps):
+        program, *arguments = shlex.split(command)
+        printed = Path(*arguments).read_text("utf-8") if program == "cat" else run(*arguments).output
+        assert [line for line in shown if line not in printed] == []
+
+
 def test_the_python_examples_run(tmp_path, monkeypatch, demo_corpus):
     monkeypatch.setattr("cuelang.measures.vocabulary._MEASURES", dict(vocabulary()))
     monkeypatch.chdir(tmp_path)
