@@ -125,7 +125,8 @@ def unify(values: Sequence[Value]) -> list[Term]:
     if not known:
         return [value.term for value in values]
     # A measure is more likely right than a number typed beside it, so the number takes the blame.
-    anchor = next((value for value in known if not value.literal), known[0])
+    # Of two numbers, it is the one that lacks its unit.
+    anchor = min(known, key=lambda value: (value.literal, value.literal and value.dimension == PLAIN.dimension))
     wanted = anchor.dimension
     if is_frequency(anchor):
         wanted = next((value.dimension for value in known if on_scale(value.term)), wanted)

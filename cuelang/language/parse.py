@@ -56,6 +56,12 @@ _SIGN_SLIPS = [
     _SignSlip(r"", r"['‘’]", "single quotes", 'put a name in "double quotes", and a column in `backticks`'),
     _SignSlip(r"", r'"[^"\n]*(\n|$)', "this quote is never closed", ""),
     _SignSlip(r"", r"&|\|", "this sign is not part of the language", "write 'and' or 'or'"),
+    _SignSlip(
+        r"(?i)\b(above|below|to) [\d.]+ *k?Hz\s*$",
+        r"[<>]",
+        "a comparison cannot follow a frequency here",
+        "if that is a band of the spectrum, write as in: (HNR below 3 kHz) > 10 dB",
+    ),
     _SignSlip(r"[<>][^<>:]*$", r"[<>]", "two comparisons in a row", "join them with 'and', or write: X in A to B"),
 ]
 _LOOK_BACK = 200  # characters; searching all of a long statement for each pattern would be slow

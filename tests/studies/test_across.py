@@ -239,7 +239,7 @@ def test_the_intervals_of_one_speaker_are_over_her_words_and_say_so(two_corpora,
     assert [size.over for size in result.across.sizes] == ["speaker", "word"]
     gap = result.across.differences[0]
     assert gap.over == "words and speakers" and gap.interval[0] < -30 < gap.interval[1] < -20
-    assert "There the intervals are over words, so a difference holds for the voices recorded" in printed(result)
+    assert "There the intervals only allow for variation between words, so a difference may not hold" in printed(result)
 
 
 @pytest.mark.parametrize(

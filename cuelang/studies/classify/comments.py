@@ -22,7 +22,8 @@ _FALL_IN_PRECISION = 0.05
 
 def summary(result: Optimized) -> Iterator[str]:
     scores, strategy = result.scores, result.tuning.strategy.name
-    yield f"Held-out accuracy {scores.accuracy:.1%} ({result.held_out}), with the strategy '{strategy}'."
+    how = f", with the strategy '{strategy}'" if result.rule.tree else ""
+    yield f"Held-out accuracy {scores.accuracy:.1%} ({result.held_out}){how}."
     commonest, share = scores.majority
     baseline = f"Always guessing {commonest} gets {share:.1%}."
     yield f"Balanced accuracy {scores.balanced:.1%}. {baseline}" if scores.unequal else baseline
