@@ -52,6 +52,9 @@ _SIGN_SLIPS = [
         r"[^<>]$", r"[=!]=?", "a condition cannot use '='", "compare numbers with < <= > >=, and words with 'is'"
     ),
     _SignSlip(r"(?i)^use\s*$", r"(?!\")", "the file's name goes in double quotes", 'use "common/bands.cues"'),
+    _SignSlip(
+        r"(?i)\bcent(re|er)\s*$", r"(?i)of\b", "the centre of gravity is called 'centroid'", "as in: burst centroid"
+    ),
     _SignSlip(r"\*$", r"\*", "a power is written with '^'", "as in: x^2"),
     _SignSlip(r"", r"['‘’]", "single quotes", 'put a name in "double quotes", and a column in `backticks`'),
     _SignSlip(r"", r'"[^"\n]*(\n|$)', "this quote is never closed", ""),

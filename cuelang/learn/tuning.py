@@ -184,6 +184,7 @@ def _with_intervals(threshold: Threshold, tuning: Tuning, parameter: Parameter) 
     return replace(
         threshold,
         equally_good=(float(as_good.min()), float(as_good.max())),
-        interval=central(chosen) if chosen else None,
+        # The interval would be that of one threshold for all, and could pass for that of each group's own.
+        interval=central(chosen) if chosen and parameter not in tuning.varied else None,
         curve=tuple((float(x), float(y) if np.isfinite(y) else None) for x, y in zip(numbers, curve, strict=True)),
     )

@@ -22,6 +22,12 @@ def speakers(seed, by_gender=0, by_speed=0, long_shares=(0.5, 0.5), between_spea
     return table(speaker=speaker, kind=np.where(long, "long", "short"), gender=gender, speed=speed, lag=lag)
 
 
+@pytest.mark.parametrize(("by_gender", "has_interval"), [(0, True), (12, False)])
+def test_the_interval_of_one_threshold_for_all_is_not_given_for_each_groups_own(by_gender, has_interval):
+    (threshold,) = cuelang.optimize(study(CUES), speakers(0, by_gender=by_gender), intervals=True).thresholds
+    assert ("female" not in threshold.text) == (threshold.interval is not None) == has_interval
+
+
 @pytest.mark.parametrize("method", ["tree", "vote"])
 def test_a_planted_gender_difference_is_recovered_and_written(method):
     corpus = speakers(0, by_gender=12)

@@ -49,7 +49,8 @@ def cue_comments(held_out: CueScore, result: Optimized, chosen_under: str) -> It
         on_all_tokens, when_held_out = _errors(found, in_folds)
         yield f"fires on {found.coverage:.0%} of {tokens}; {on_all_tokens}"
         if when_held_out:
-            yield f"when tuned on part of the corpus and tested on the rest, it is {when_held_out}"
+            counted_parts = " (in the parts where it stayed strong)" if cue.strength == "strong" else ""
+            yield f"when tuned on part of the corpus and tested on the rest, it is {when_held_out}{counted_parts}"
     if not found.used:
         yield f"unused: {result.rule.why_unused}"
     elif result.rule.tree and not _decides(cue.name, result.rule.tree):

@@ -316,8 +316,8 @@ def _folds(procedure: Procedure, verdict: Verdict) -> Iterator[str]:
         yield "The tokens were dealt to the folds in turn, without regard to their class."
     else:
         yield (
-            f"The {unit}s were dealt to the folds, back and forth in order of their number of tokens and without "
-            f"regard to class, so that no {unit} was in both training and test."
+            f"The {unit}s were divided into folds with about the same number of tokens, without regard to class, "
+            f"so that no {unit} was in both training and test."
         )
     if unit not in ("speaker", "folder"):
         yield "Too few speakers were identified to hold any out, so the test may not hold for new speakers."
