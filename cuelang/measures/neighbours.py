@@ -59,6 +59,8 @@ def target_of(query: Query) -> tuple[Target, Query]:
     first, _, rest = query.name.partition(" ")
     if first in SIDES and column_key(query.name) not in vocabulary():  # the side is in the name, as in "previous F2"
         query = replace(query, name=rest, side=SIDES[first])
+    if query.name != "peak" and column_key(query.name) not in vocabulary():
+        raise ValueError(f"no measure is called '{query.name}'; a segment is given apart: Query('centroid', 'burst')")
     of_vowel = reads_vowel(query.name)
     replaces_vowel = query.segment == WORD or (of_vowel and query.segment == Segment.PHONE)
     target = Target(query.side, _neighbour_kind(query, of_vowel), query.segment if replaces_vowel else None)

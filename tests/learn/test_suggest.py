@@ -63,14 +63,15 @@ def test_nothing_is_found_in_shuffled_labels():
     assert result.scores.accuracy == pytest.approx(result.scores.majority[1], abs=0.02)
 
 
-@pytest.mark.parametrize("most", [3, 4, 6])
+@pytest.mark.parametrize("most", [4, 5, 6])
 def test_max_cues_counts_every_cue(most):
     assert len(cuelang.check(cuelang.suggest(study(START), planted(), max_cues=most).files).rules.cues) <= most
 
 
 def test_too_few_cues_for_the_priors_are_refused():
-    with pytest.raises(cuelang.CuelangError, match="at least 3"):
-        cuelang.suggest(study(START), planted(), max_cues=1)
+    for cues, most in ((START, 1), ("", 3)):
+        with pytest.raises(cuelang.CuelangError, match="at least 4"):
+            cuelang.suggest(study(cues), planted(), max_cues=most)
 
 
 def test_a_tree_stays_a_tree():
@@ -179,7 +180,7 @@ def test_a_large_corpus_is_searched_in_part_and_tuned_whole(demo_corpus, monkeyp
 
 def test_a_study_that_is_tuned_again_searches_again(demo_corpus):
     cues = {"a.cues": "classify place of voiceless stop before back vowel"}
-    study = SearchStudy(*load(cues, demo_corpus), cuelang.Options(), 3)
+    study = SearchStudy(*load(cues, demo_corpus), cuelang.Options(), 4)
     study.tune()
     study.max_cues = 6
     assert study.tune().files == cuelang.suggest(cues, demo_corpus, max_cues=6).files

@@ -318,3 +318,8 @@ def test_an_interruption_leaves_no_warning_of_joblibs(demo_corpus, monkeypatch, 
         measure_corpus(demo_corpus, run=Run(jobs=2, cache=False, progress=interrupt))
     gc.collect()
     assert [str(each.message) for each in recwarn if "tasks" in str(each.message)] == []
+
+
+def test_a_query_for_no_measure_says_how_to_name_one(folder):
+    with pytest.raises(ValueError, match=r"no measure is called 'burst centroid'.*Query\('centroid', 'burst'\)"):
+        stops_of(folder, FRESH).value(Query("burst centroid"))

@@ -108,8 +108,9 @@ class SearchStudy(ClassifyStudy):
             if not self._prunes or cue.strength == Strength.STRONG or cue.is_prior or cue.name in steered
         ]
         spare = self._room(max_cues)
-        if spare < 0:
-            least = max_cues - spare
+        wanted = 0 if any(not cue.is_prior for cue in self._needed) else 1  # The priors alone would tell nothing.
+        if spare < wanted:
+            least = max_cues - spare + wanted
             raise CuelangError(
                 f"--max-cues must be at least {least}, since strong cues and priors (the 'always' cues) count too"
             )
