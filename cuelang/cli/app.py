@@ -14,7 +14,8 @@ from cuelang import __version__
 from cuelang.cli.corpora import cache, corpus, measure, review
 from cuelang.cli.looking import explain, export, report
 from cuelang.cli.options import tell, with_measuring_options, with_own_measures
-from cuelang.cli.tuning import classify, demo, evaluate, optimize, recognize, refine, suggest
+from cuelang.cli.scoring import classify, evaluate, recognize
+from cuelang.cli.tuning import demo, optimize, refine, suggest
 from cuelang.cli.writing import check, diff, expand, fmt, lsp
 from cuelang.errors import CuelangError, FileError
 from cuelang.views.problems import error_view

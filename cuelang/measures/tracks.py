@@ -222,7 +222,7 @@ def _sonorous(batch: Batch, times: Floats) -> Floats:
     begins = np.array([excerpt.begin for excerpt in batch.excerpts])
     owner = np.repeat(np.arange(len(chances)), batch.counts)[:, None]
     frames = frame_at(np.nan_to_num(times) - begins[owner], lengths[owner])
-    return np.concatenate(chances)[(np.cumsum(lengths) - lengths)[owner] + frames]
+    return np.asarray(np.concatenate(chances)[(np.cumsum(lengths) - lengths)[owner] + frames])
 
 
 # The ceilings fitted so far, by the key of the speaker's sample and by whether labels were trusted. Without them,
