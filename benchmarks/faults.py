@@ -111,7 +111,10 @@ def damaged_cache(right):
 def runs_at_once(right):
     shutil.rmtree("cache")
     runs = [start() for _ in range(3)]
-    assert [(run.communicate()[1], run.returncode) for run in runs] == [("", 0)] * 3
+    for run in runs:
+        # The one warning that is due is of a clipped recording.
+        complaints = [line for line in run.communicate()[1].splitlines() if "is clipped" not in line]
+        assert (complaints, run.returncode) == ([], 0), complaints
     assert contents("tuned") == right == tuned()
     return "three on one cache and one output folder: all finished, with the same rules"
 
