@@ -10,6 +10,11 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 
+def evenly(rows: Ints, most: int) -> Ints:
+    """At most so many of the rows, evenly spread among them."""
+    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
+
+
 def parted(rows: Ints, yes: Mask) -> tuple[Ints, Ints]:
     """The rows that `yes` is true of, and the others. Indexing with the mask would take three times as long."""
     return rows.take(np.flatnonzero(yes)), rows.take(np.flatnonzero(~yes))

@@ -92,7 +92,7 @@ def quick_likelihoods(samples: Floats) -> Floats:
     """The same, but of running speech only every other frame is heard, which is enough to check its labels."""
     if len(samples) < RUNNING_SPEECH_S * RATE:
         return likelihoods(samples)
-    # The network sees only frames an even number apart, so it does not miss the others.
+    # All of CONTEXT is even, so an even frame is judged by even frames. An odd one gets the mean of its neighbours.
     ratios = likelihoods(samples, step=2).repeat(2, 1)
     ratios[:, 1:-1:2] = (ratios[:, :-2:2] + ratios[:, 2::2]) / 2
     return ratios[:, : len(samples) // HOP]

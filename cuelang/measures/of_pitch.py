@@ -15,7 +15,7 @@ from cuelang.acoustics.pitch import (
     follow_voice,
     track_pitch,
 )
-from cuelang.arrays import Floats, Ints
+from cuelang.arrays import Floats, Ints, evenly
 from cuelang.measures.batch import Batch, Manner
 from cuelang.measures.cache import Analysis, analysis
 from cuelang.measures.landmarks import bounds, landmarks, landmarks_of, span
@@ -64,17 +64,12 @@ def _fit_ranges(batch: Batch) -> None:
     phones = np.column_stack([sample.phones(offset) for offset in offsets])
     times = phones["start"] + (phones["end"] - phones["start"]) * shares
     rows, columns = np.nonzero(np.isin(phones["manner"], (Manner.VOWEL, Manner.SONORANT, Manner.UNKNOWN)))
-    heard = np.concatenate([_spread(np.flatnonzero(speaker[rows] == key)) for key in voices])
+    heard = np.concatenate([evenly(np.flatnonzero(speaker[rows] == key), MOST_FRAMES) for key in voices])
     rows, columns = rows[heard], columns[heard]
     f0 = np.full(times.shape, np.nan)
     f0[rows, columns] = track_pitch(sample.sound().take(rows), times[rows, columns][:, None], *SEARCH_RANGE)[:, 0]
     for key in voices:
         _fitted[key] = fit_range(f0[speaker == key])
-
-
-def _spread(frames: Ints) -> Ints:
-    count = min(len(frames), MOST_FRAMES)
-    return frames[np.arange(count) * len(frames) // max(count, 1)]
 
 
 @analysis(*PITCH_RANGE, "burst window", pooled=True, by_speaker=True)

@@ -15,7 +15,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cuelang.arrays import Floats, Ints
+from cuelang.arrays import Floats, Ints, evenly
 from cuelang.compiler import terms as t
 from cuelang.compiler.lowering import lower
 from cuelang.compiler.names import column_name
@@ -362,12 +362,12 @@ class References:
         rows = self._rows([Manner.VOWEL])
         rows = rows[np.argsort(self._speaker[rows], kind="stable")]
         each = np.split(rows, np.flatnonzero(np.diff(self._speaker[rows])) + 1)
-        return self._on(np.sort(np.concatenate([_evenly(own, _MOST_VOWELS) for own in each])))
+        return self._on(np.sort(np.concatenate([evenly(own, _MOST_VOWELS) for own in each])))
 
     @cached_property
     def _some_peers(self) -> Evaluator:
         rows = self._rows(self._manners_of_tokens) if self._given_peers is None else self._given_peers
-        return self._on(_evenly(rows, _MOST_CONSONANTS))
+        return self._on(evenly(rows, _MOST_CONSONANTS))
 
     def _on(self, rows: Ints) -> Evaluator:
         """The values of those rows of the corpus."""
@@ -384,7 +384,3 @@ def _group(phone: str) -> str | None:
     if phone in (ipa.ANY_VOWEL, ipa.ANY_CONSONANT, ipa.ANY_STOP):
         return None
     return ipa.base(phone) if "vowel" in ipa.features(phone) else phone
-
-
-def _evenly(rows: Ints, most: int) -> Ints:
-    return rows if len(rows) <= most else rows[np.arange(most) * len(rows) // most]
