@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelang.acoustics.sound import RATE, Sound, decibels, hann
+from cuelang.acoustics.sound import RATE, Sound, decibels, hann, rectified
 from cuelang.arrays import Floats, Ints, Mask
 
 HOP = RATE // 1000  # samples in a frame
@@ -145,8 +145,9 @@ def _filter_bands(samples: Floats, power: Floats) -> None:
 
 def _filter_low(samples: Floats) -> Floats:
     """Each block of the result comes of the same block of samples, and the one on each side."""
-    blocks, (before, own, after) = samples.reshape(len(samples), -1, _BLOCK), _low_filter()
-    low: Floats = blocks[:, :-2] @ before + blocks[:, 1:-1] @ own + blocks[:, 2:] @ after
+    parts = samples.reshape(len(samples), -1, _BLOCK) @ _low_filter()
+    as_before, as_own, as_after = np.split(parts, 3, -1)
+    low: Floats = as_before[:, :-2] + as_own[:, 1:-1] + as_after[:, 2:]
     return low.reshape(len(samples), -1)
 
 
@@ -184,14 +185,14 @@ def _band_filters() -> tuple[Floats, Floats]:
 
 @cache
 def _low_filter() -> Floats:
-    """A windowed band-pass filter, as three matrices from a block of samples to a block of the waveform."""
+    """A windowed band-pass filter, as three matrices side by side, from a block of samples to one of the wave."""
     taps = np.arange(-_BLOCK, _BLOCK + 1)
     lowpasses = [np.sinc(2 * hertz / RATE * taps) * np.hamming(len(taps)) for hertz in WAVE_HZ]
     response = lowpasses[1] / lowpasses[1].sum() - lowpasses[0] / lowpasses[0].sum()
     matrix = np.zeros((3 * _BLOCK, _BLOCK * WAVE_RATE // RATE), np.float32)
     for column, first in enumerate(range(0, _BLOCK, RATE // WAVE_RATE)):
         matrix[first : first + len(taps), column] = response
-    return matrix.reshape(3, _BLOCK, -1)
+    return np.hstack(np.split(matrix, 3))
 
 
 def _pair(hertz: float, length: int, rate: int) -> Floats:
@@ -219,7 +220,7 @@ def max_over(values: Floats, first: int, last: int) -> Floats:
 
 def sum_before(values: Floats) -> Floats:
     """For each frame, the sum of all those before it."""
-    return np.maximum(np.cumsum(values, -1) - values, 0)
+    return rectified(np.cumsum(values, -1) - values)
 
 
 def _reduce(operation: np.ufunc, values: Floats, first: int, last: int) -> Floats:

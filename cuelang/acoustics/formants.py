@@ -115,7 +115,7 @@ def _roots(polynomial: Floats) -> Complexes:
     """Each column's roots by Durand and Kerner's iteration, several times faster than by eigenvalues."""
     order, count = len(polynomial) - 1, polynomial.shape[1]
     # The first guesses lie on a circle, turned so that none is real and no two mirror each other.
-    circle = 0.9 * np.exp(2j * np.pi * (np.arange(order)[:, None] + 0.4) / order)
+    circle = 0.9 * np.exp(2j * np.pi * (np.arange(order)[:, None] + 0.25) / order)
     roots = np.repeat(circle, count, 1).astype(np.complex64)
     active = np.flatnonzero(polynomial[-1])  # silence has no resonances
     roots[:, polynomial[-1] == 0] = 0
@@ -137,7 +137,7 @@ def _roots(polynomial: Floats) -> Complexes:
         value *= others.conj()
         value *= scale * scale / np.maximum(4 * size, np.ones_like(size))
         guess -= value
-        moving = size.max(0) > 2e-3  # convergence is quadratic, so the error left is far smaller
+        moving = size.max(0) > 4e-3  # convergence is quadratic, so the error left is far smaller
         if not moving.all():
             roots[:, active[~moving]] = guess.compress(~moving, 1)
             active, guess, terms = active[moving], guess.compress(moving, 1), terms.compress(moving, 1)

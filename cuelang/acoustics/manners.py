@@ -22,7 +22,7 @@ CONTEXT = (-6, -2, 0, 2, 6)  # the frames around each one that the network sees
 DEPTH_DB = 50  # levels further than this under the loudest sound nearby are all alike
 CHUNK, NEAR_CHUNKS = 10, 6  # "nearby" is this many chunks of frames to each side
 _NEARBY = np.arange(-NEAR_CHUNKS, NEAR_CHUNKS + 1)[:, None]
-_TOGETHER = 256  # frames that fit in the processor's cache
+_TOGETHER = 128  # frames that fit in the processor's cache
 RUNNING_SPEECH_S = 4  # a shorter recording may hold just a word or two; a round number
 WEIGHTS = Path(__file__).with_name("manners.npz")
 

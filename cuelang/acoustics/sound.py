@@ -29,12 +29,10 @@ class Sound:
     @classmethod
     def join(cls, pieces: Sequence[Floats], rate: int, begins: Sequence[float]) -> "Sound":
         """Each piece begins at some time of its recording. It stands for one token, until `take` repeats it."""
-        pad = round(PADDING_S * rate)
-        bounds = np.cumsum([0, *(pad + len(piece) for piece in pieces)])  # neighbours share their padding
-        silence = np.zeros(pad, np.float32)
-        samples = np.concatenate([silence, *(part for piece in pieces for part in (piece, silence))], dtype=np.float32)
-        zero = bounds[:-1] + pad - np.rint(np.multiply(begins, rate)).astype(np.int64)
-        return cls(samples, rate, zero, bounds[:-1], bounds[1:] + pad)
+        tape = Tape([len(piece) / rate for piece in pieces], rate)
+        for piece, begin in zip(pieces, begins, strict=True):
+            tape.add(piece, begin)
+        return tape.sound()
 
     @classmethod
     def of(cls, samples: Floats, rate: int = RATE, tokens: int = 1) -> "Sound":
@@ -52,6 +50,33 @@ class Sound:
         index = np.minimum(np.maximum(index, first), last - length)
         frames: Floats = every_frame(self.samples, length)[index]
         return frames
+
+
+class Tape:
+    """A `Sound` in the making, with room for pieces that last so many seconds."""
+
+    def __init__(self, seconds: Sequence[float], rate: int) -> None:
+        self._rate, self._pad = rate, round(PADDING_S * rate)
+        # Whole seconds leave room for the samples that rounding and resampling may add.
+        room = [math.ceil(each) * rate + self._pad for each in seconds]
+        self._samples = np.empty(self._pad + sum(room), np.float32)
+        self._samples[: self._pad] = 0
+        self._starts = [self._pad]  # of each piece, and of the next one to come
+        self._begins: list[float] = []
+
+    def add(self, piece: Floats, begin: float) -> Floats:
+        """Lay down a piece that begins at this time of its recording, and give it back as it lies on the tape."""
+        start, end = self._starts[-1], self._starts[-1] + len(piece)
+        self._samples[start:end] = piece
+        self._samples[end : end + self._pad] = 0  # neighbours share their padding
+        self._starts.append(end + self._pad)
+        self._begins.append(begin)
+        return self._samples[start:end]
+
+    def sound(self) -> Sound:
+        starts = np.array(self._starts)
+        zero = starts[:-1] - np.rint(np.multiply(self._begins, self._rate)).astype(np.int64)
+        return Sound(self._samples[: starts[-1]], self._rate, zero, starts[:-1] - self._pad, starts[1:])
 
 
 def every_frame(samples: Floats, length: int) -> Floats:

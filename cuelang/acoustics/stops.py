@@ -174,16 +174,16 @@ def find_burst(heard: Envelopes, voice: Voice, earliest: Floats, latest: Floats)
     # Against the highest level of a whole pitch period, so that a glottal pulse is no rise.
     # One band at a time fits in the processor's cache.
     rises = [rectified(max_over(band, 0, 4) - max_over(band, -11, -1)) for band in heard.bands]
-    clues = {
+    clues: Clues = {
         "lasting rise": mean_over(level, 0, 15) - mean_over(level, -20, -1),
-        "abrupt rise": sum(rises) / len(rises),
+        "abrupt rise": reduce(np.add, rises) / len(rises),
         # Of two bursts, the first counts.
-        "sound before": np.maximum(max_over(level, -15, -1) - silence, 0),
+        "sound before": rectified(max_over(level, -15, -1) - silence),
         # The vowel's onset may rise more than a faint burst does, but by then sound has passed since the closure.
-        "sound passed": np.minimum(np.sqrt(sum_before(np.maximum(level - silence, 0) * since_quietest)), 15),
+        "sound passed": np.minimum(np.sqrt(sum_before(rectified(level - silence) * since_quietest)), 15),
         # Noise can hide what has passed, but not the vowel's first formant.
-        "vowel": np.maximum(voice.formant + 15, 0),
-        "late": np.maximum(heard.frames - heard.window.before, 0),
+        "vowel": rectified(voice.formant + 15),
+        "late": rectified(heard.frames - heard.window.before),
     }
     # A recording that was cut out of running speech begins with a click.
     first = _best(heard, clues, BURST_WEIGHTS, heard.between(np.fmax(earliest, 0.005), latest))
@@ -252,9 +252,9 @@ def find_voicing(heard: Envelopes, voice: Voice, burst: Floats, earliest: Floats
         "formant step": step(formant, 5, decibels),
         "formant rise": step(formant, 15, decibels),
         "noise fall": -step(heard.hiss, 12),
-        "vowel passed": sum_before(np.maximum(voice.formant + 15, 0) * np.square(voice.periodic.clip(0)) * allowed),
+        "vowel passed": sum_before(rectified(voice.formant + 15) * np.square(rectified(voice.periodic)) * allowed),
         "off label": np.minimum(off_label, 45),
-        "in burst": np.maximum(burst_frame + 14 - heard.frames, 0) * is_long,
+        "in burst": rectified(burst_frame + 14 - heard.frames) * is_long,
     }
     scores = _best(heard, clues, VOICING_WEIGHTS, allowed).scores
     # A breathy voice sets in over several pulses that score much alike. People mark about the middle of them.
@@ -280,7 +280,7 @@ def find_closure(heard: Envelopes, start: Floats, release: Floats) -> tuple[Floa
         "noise fall": -step(heard.noise, 12),
         "depth": np.minimum(loudest - level, 25),
         "silence passed": np.sqrt(sum_before(np.clip(silence + 8 - heard.level, 0, 8) * allowed)),
-        "early": np.maximum(heard.frame(start) - heard.frames, 0),
+        "early": rectified(heard.frame(start) - heard.frames),
     }
     closure = _best(heard, clues, CLOSURE_WEIGHTS, allowed).time
     return closure, heard.near(heard.level, closure, -12, 0).max(-1) - heard.at(level, closure)

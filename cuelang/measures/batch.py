@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cuelang.acoustics.manners import probability, quick_likelihoods
 from cuelang.acoustics.quality import find_clipped
-from cuelang.acoustics.sound import RATE, Sound, resample
+from cuelang.acoustics.sound import RATE, Sound, Tape, resample
 from cuelang.arrays import Floats, Ints, Mask
 from cuelang.corpus.columns import Words
 from cuelang.corpus.ipa import RELEASED, features
@@ -157,6 +157,12 @@ class Excerpt:
         """The audio from `begin` on, at 16 kHz unless told otherwise."""
         return self.once(rate, lambda: resample(self.audio, self.stretch.recording.rate, rate))
 
+    def moved_to(self, tape: Tape) -> "Excerpt":
+        """The same excerpt, with its samples at 16 kHz kept on the tape and nowhere else."""
+        samples = tape.add(self.samples(), self.begin)
+        audio = samples if self.stretch.recording.rate == RATE else self.audio
+        return replace(self, audio=audio, _kept={RATE: samples})
+
     def likelihoods(self) -> Floats:
         """How much each 10 ms from `begin` on sounds like each `Manner`, as (manners, frames)."""
         return self.once("likelihoods", lambda: quick_likelihoods(self.samples()))
@@ -197,7 +203,9 @@ class Batch:
         settings: Mapping[str, float],
         speakers: Sequence[str] = (),
         voice: Callable[[str], Sequence[Excerpt]] = lambda _: (),
+        tape: Tape | None = None,
     ) -> None:
+        """A `tape` holds each piece of the excerpts' audio once, in their order."""
         self.excerpts = excerpts
         self.settings = settings
         self.speakers = speakers  # for each excerpt, a key that changes with the speaker's sample of vowels
@@ -205,8 +213,8 @@ class Batch:
         self.counts = [len(excerpt.stretch.tokens) for excerpt in excerpts]
         # Batches made by `of` share the next three.
         self._pieces = {excerpt.stretch.place: excerpt for excerpt in excerpts}  # each piece of audio, once
-        self._joined: dict[int, Sound] = {}  # those pieces end to end, by sampling rate
-        self._known: dict[str, dict[tuple[float, ...], Floats]] = {}  # what `once` has found
+        self._joined = {RATE: tape.sound()} if tape else {}  # those pieces end to end, by sampling rate
+        self._known: dict[str, dict[bytes, Floats]] = {}  # what `once` has found
         self._results: dict[Analysis, Floats] = {}
 
     def of(self, excerpts: Sequence[Excerpt], speakers: Sequence[str] = ()) -> "Batch":
@@ -257,9 +265,8 @@ class Batch:
         batch, or another made by `of`, has had before. There must be at least one row.
         """
         places = [(each.stretch.recording.rows.start, each.begin, each.stretch.finish) for each in self.excerpts]
-        # NaN is equal to nothing, and so cannot be part of a key.
-        identities = np.column_stack([np.repeat(places, self.counts, 0), np.nan_to_num(times, nan=-1)])
-        keys = list(map(tuple, identities[rows].tolist()))
+        identities = np.column_stack([np.repeat(places, self.counts, 0), times])
+        keys = [identity.tobytes() for identity in identities[rows]]
         known = self._known.setdefault(name, {})
         new_rows = {key: row for key, row in zip(keys, rows.tolist(), strict=True) if key not in known}
         if new_rows:

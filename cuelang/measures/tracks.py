@@ -128,7 +128,8 @@ def line_slope(times: Floats, values: Floats) -> Floats:
 # The analyses that follow formants through each token's vowel.
 
 # The usual track has few frames, to save time. The early ones lie 5 ms apart and serve the transition. The later
-# ones, given as shares of the vowel, serve the middle and the offset.
+# ones, given as shares of the vowel, serve the middle and the offset. With early frames 10 ms apart, the slope in a
+# low voice would have over twice the error.
 EARLY = np.arange(7)
 EARLY_SHARE = 0.06  # of the vowel: the most between early frames, so that they end before the later ones begin
 LATER = np.array([0.42, 0.5, 0.58, 0.72, 0.86, 1])

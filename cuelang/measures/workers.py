@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuelang.acoustics.sound import RATE
+from cuelang.acoustics.sound import RATE, Tape
 from cuelang.arrays import Floats
 from cuelang.corpus.model import Recording
 from cuelang.errors import CorpusError, CuelangError
@@ -49,7 +49,13 @@ def measure_bundle(bundle: Bundle) -> list[Outcome]:
     if bundle.code != code_version():
         raise CuelangError("a worker has another version of cuelang; install the same one on every machine")
     _keep_freed_memory()
+    # Each piece goes onto the tape as soon as it is read. Joining them afterwards would need twice the memory.
+    pieces = {task.stretch.place: task.stretch for task in bundle.tasks}
+    tape = Tape([max(stretch.finish - stretch.begin, 0) for stretch in pieces.values()], RATE)
     read: dict[Place, Excerpt | str] = {}
+    for place, stretch in pieces.items():
+        found = _read(stretch, bundle.settings)
+        read[place] = found if isinstance(found, str) else found.moved_to(tape)
 
     def excerpt(stretch: Stretch) -> Excerpt | str:
         if stretch.place not in read:
@@ -66,7 +72,7 @@ def measure_bundle(bundle: Bundle) -> list[Outcome]:
     for number in readable:
         for analysis in bundle.tasks[number].analyses:
             asked_by[analysis].append(number)
-    whole = Batch(list(readable.values()), bundle.settings, (), voice)
+    whole = Batch(list(readable.values()), bundle.settings, (), voice, tape)
 
     @cache
     def batch_of(*numbers: int) -> Batch:

@@ -6,7 +6,7 @@ from cuelang.acoustics import formants, spectra
 from cuelang.acoustics.paths import cheapest_path
 from cuelang.acoustics.phonation import harmonic_levels
 from cuelang.acoustics.pitch import PitchRange, follow_voice, track_pitch
-from cuelang.acoustics.sound import Sound, decibels
+from cuelang.acoustics.sound import Sound, Tape, decibels
 
 TIME = np.arange(8000) / 16000
 RNG = np.random.default_rng(0)
@@ -94,3 +94,12 @@ def test_the_cheapest_path_is_the_cheapest_of_all():
     paths = np.array(list(np.ndindex(3, 3, 3, 3)))
     totals = cost[:, np.arange(4), paths].sum(-1) + jump[:, np.arange(3), paths[:, 1:], paths[:, :-1]].sum(-1)
     assert np.array_equal(cheapest_path(cost, jump), paths[totals.argmin(-1)])
+
+
+def test_pieces_on_a_tape_keep_their_own_times_and_have_silence_between_them():
+    tape = Tape([1.5, 4, 0.25], 4)  # the piece of four seconds never comes, as when a file cannot be read
+    tape.add(np.arange(1.0, 7), begin=0)
+    assert tape.add(np.array([9.0]), begin=60).tolist() == [9]
+    sound = tape.sound()
+    assert sound.cut(np.array([1, 59.75]), 4).tolist() == [[5, 6, 0, 0], [0, 9, 0, 0]]
+    assert not sound.cut(np.array([[-30, 30], [30, 90]]), 4).any()
