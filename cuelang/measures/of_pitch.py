@@ -101,9 +101,13 @@ def pitch_track(batch: Batch, segment: str, fine: bool) -> FrameTrack:
 
 def pitch_of(tokens: "Tokens", query: Query) -> FrameTrack:
     """The fine result of `pitch` with its times, as a measure reads it."""
-    segment = query.segment or Segment.VOWEL
-    times = even_frames(*bounds(tokens.landmarks, segment, tokens.in_force), fine=True)
-    return FrameTrack(times, tokens.analysed(pitch.given(segment, True)))
+    return _track_of(tokens, pitch.given(query.segment or Segment.VOWEL, True))
+
+
+def _track_of(tokens: "Tokens", asked: Analysis) -> FrameTrack:
+    segment, fine, *_ = asked.arguments
+    times = even_frames(*bounds(tokens.landmarks, str(segment), tokens.in_force), bool(fine))
+    return FrameTrack(times, tokens.analysed(asked))
 
 
 def pitch_needs(query: Query) -> list[Analysis]:
@@ -135,10 +139,8 @@ def fundamental(tokens: "Tokens", query: Query) -> Floats:
     range, a clear voice is followed up to 1000 Hz, and the slow pulses of creak down to 40 Hz. A whisper has no f0,
     since its spectrum has no harmonics.
     """
-    segment = query.segment or Segment.VOWEL
-    times = even_frames(*bounds(tokens.landmarks, segment, tokens.in_force), is_fine(query.when))
-    track = FrameTrack(times, tokens.analysed(f0_analysis(query)))
-    return track.mean(F0, *moment(tokens.landmarks, segment, query.when, tokens.in_force))
+    part = moment(tokens.landmarks, query.segment or Segment.VOWEL, query.when, tokens.in_force)
+    return _track_of(tokens, f0_analysis(query)).mean(F0, *part)
 
 
 @measure(

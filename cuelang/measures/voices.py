@@ -16,7 +16,7 @@ import numpy as np
 
 from cuelang.acoustics.formants import third_formants
 from cuelang.acoustics.pitch import SEARCH_RANGE, clear_pitch
-from cuelang.arrays import Floats, Ints
+from cuelang.arrays import Floats, Ints, evenly
 from cuelang.corpus.model import EXCLUDED, Corpus, Recording, SpeakerSource
 from cuelang.errors import Notice
 from cuelang.measures.batch import Batch, Labels, Manner, Stretch, stretches
@@ -105,8 +105,7 @@ def recordings_by_name(corpus: Corpus) -> dict[int, list[Recording]]:
 
 def spread(recordings: Sequence[Recording], most: int) -> list[Recording]:
     """At most so many of the recordings, evenly spread among them."""
-    count = min(len(recordings), most)
-    return [recordings[number * len(recordings) // count] for number in range(count)]
+    return [recordings[number] for number in evenly(np.arange(len(recordings)), most).tolist()]
 
 
 class Voices:
