@@ -4,7 +4,7 @@ import lazy_loader
 
 from cuelang.display import Displayed
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 # The names in __init__.pyi load on first use, so that `cuelang check` does not wait for what measuring needs.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
