@@ -68,8 +68,12 @@ def _clipped_share(batch: Batch, start: Floats, end: Floats) -> Floats:
 
 
 def surveyed_rows(corpus: Corpus) -> Ints:
-    """A row from each of a few recordings, spread through the corpus. No choice of tokens changes them."""
-    firsts = np.array([recording.rows.start for recording in corpus.recordings if recording.rows], int)
+    """A row from each of a few recordings, spread through the corpus. No choice of tokens changes them.
+
+    They are taken in order of sampling rate, so that each rate has its share of them however the files are named.
+    """
+    by_rate = sorted(corpus.recordings, key=lambda recording: recording.rate)
+    firsts = np.array([recording.rows.start for recording in by_rate if recording.rows], int)
     count = min(len(firsts), SURVEYED)
     middles_of_parts = (2 * np.arange(count) + 1) * len(firsts) // (2 * count)
     return firsts[middles_of_parts]

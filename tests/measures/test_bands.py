@@ -8,6 +8,8 @@ from scipy import signal
 
 import cuelang
 from cuelang.acoustics.quality import find_bandwidth
+from cuelang.corpus.formats.textgrid import write_textgrid
+from cuelang.corpus.tiers import Tier
 from cuelang.measures.query import Band, Query
 
 TEXT = "pa ti ku bo de ga"
@@ -102,3 +104,14 @@ def test_each_cue_shows_how_often_it_was_unknown(whistled, say, run, tmp_path):
     result = cuelang.evaluate(cues, corpus)
     assert [(cue["fired"], cue["unknown"]) for cue in result.tables()["cues"]] == [(6, 0.25), (6, 0.25), (8, 0)]
     assert "25%" in next(line for line in run("evaluate", cues, *corpus).stdout.splitlines() if "peak" in line)
+
+
+def test_spectra_end_where_most_recordings_do_however_the_files_are_named(tmp_path):
+    """Every third file is wide, and an even sample of the names would hit only those."""
+    hiss = np.random.default_rng(0).normal(0, 0.01, 32000)
+    for number in range(45):
+        rate = 32000 if number % 3 == 1 else 16000
+        soundfile.write(tmp_path / f"{number:02}.wav", hiss[:rate], rate)
+        write_textgrid(tmp_path / f"{number:02}.TextGrid", [Tier.of_intervals("phones", [(0.4, 0.6, "s")])], 1)
+    measured = cuelang.measure_corpus(tmp_path, "fricative", run=cuelang.Run(jobs=1, trust_labels=True))
+    assert measured.columns["phone centroid"].known.tolist() == [True] * 45
