@@ -16,7 +16,7 @@ from cuelang.corpus.account import Account
 from cuelang.corpus.columns import Column, Numbers, column_key
 from cuelang.corpus.ipa import features
 from cuelang.corpus.layout.tracks import Track
-from cuelang.corpus.model import CEILINGS, Corpus, FormantMark, Recording
+from cuelang.corpus.model import CEILINGS, VOWEL_REACH, Corpus, FormantMark, Recording
 from cuelang.corpus.roles import FORMANTS
 from cuelang.corpus.rows import Rows
 from cuelang.corpus.tiers import FormatError, Tier, TierRole
@@ -28,7 +28,6 @@ _CEILING_COLUMNS = "formant ceiling", "ceiling", "max formant", "maximum formant
 POSSIBLE_HZ = {"F1": (100, 1800), "F2": (350, 4500), "F3": (1000, 5800), "F4": (2000, 7500)}
 _AUTO_FORMANT = re.compile(r"auto\((\d{1,5}|\?)\)")
 _VALUE = re.compile(r"(\d+(?:[.,]\d*)?) ?(?:hz|hertz)?(?: ok)?")
-_VOWEL_REACH = 0.02  # in seconds: a vowel's sound may begin or end this far outside its label
 
 
 def formant_marks(track: Track, rows: Rows, own: range, account: Account) -> tuple[FormantMark, ...]:
@@ -70,8 +69,8 @@ def _hertz(text: str) -> float:
 def _in_vowel(time: float, rows: Phones, own: range) -> bool:
     """Sonorants count, and so do labels of no known kind."""
     span = slice(own.start, own.stop)
-    first = rows.end[span].searchsorted(time - _VOWEL_REACH)
-    near = rows.phone.codes[span][first : rows.start[span].searchsorted(time + _VOWEL_REACH, "right")]
+    first = rows.end[span].searchsorted(time - VOWEL_REACH)
+    near = rows.phone.codes[span][first : rows.start[span].searchsorted(time + VOWEL_REACH, "right")]
     kinds = (features(rows.phone.names[code]) if code >= 0 else {"vowel"} for code in near.tolist())
     return any(kind & {"vowel", "sonorant"} for kind in kinds)
 

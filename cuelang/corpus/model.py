@@ -15,6 +15,7 @@ from cuelang.errors import Notice
 PAUSE = "‖"
 NO_BURST = "marked absent"  # the source of a mark that says that a stop has no burst
 EXCLUDED = "excluded by x"  # why a phone that a person has left out is skipped
+VOWEL_REACH = 0.02  # in seconds: a vowel's sound may begin or end this far outside its label
 CEILINGS = 3000, 8000  # in Hz: the lowest and the highest formant ceiling that a user can give
 
 

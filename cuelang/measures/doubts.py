@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 WORTH_A_REASON = 0.05  # a smaller doubt is given none
 LABEL_ODDS = 2  # modest, as a /b/ may have no lead in one language and always have one in the next
 LEAST_DOUBT = 0.003  # only a person makes a value sure
+MARK_REACH_S = 0.15  # a mark further from the middle of a vowel says little of the formants there; a round number
 # An ordinary vowel's broadest formant, the disagreement and the movement in its middle, and its odds of an error.
 ORDINARY_WIDTH_HZ, ORDINARY_APART_HZ, ORDINARY_MOVE_HZ, ORDINARY_ODDS = 200, 50, 80, 0.009
 
@@ -95,7 +96,10 @@ def formant_doubt(tokens: "Tokens") -> Doubt:
     front = of_class(vowels, "front") & ~of_class(vowels, "low")
     signs["F2 is too low for a front vowel"] = 0.5 * (front & (second < 0.45 * third))
     signs["the voice is too high to show its formants"] = np.interp(tokens.value(Query("f0")), (330, 600), (0, 0.8))
-    return _combined(signs, ~np.isnan(np.fmax(first, np.fmax(second, third))), tokens.formant_source.among(["marked"]))
+    start, end = tokens.landmarks.vowel_start, tokens.landmarks.vowel_end
+    far = np.maximum((end - start) / 2 - MARK_REACH_S, 0)
+    is_settled = tokens.has_formant_mark(start + far, end - far)
+    return _combined(signs, ~np.isnan(np.fmax(first, np.fmax(second, third))), is_settled)
 
 
 def _vowels(tokens: "Tokens") -> Words:
@@ -145,6 +149,6 @@ def _formant_needs(query: Query) -> list[Analysis]:
 def doubt_of_formants(tokens: "Tokens", query: Query) -> Floats:
     """The estimated probability, from 0 to 1, that `F1`, `F2` or `F3` is wrong by more than 200 Hz.
 
-    It is 0 once you have corrected or confirmed the vowel's formants.
+    It is 0 once you have corrected or confirmed a formant within 150 ms of the vowel's middle.
     """
     return formant_doubt(tokens).chance

@@ -11,7 +11,7 @@ import numpy as np
 from cuelang.arrays import Floats, Ints
 from cuelang.corpus.model import Corpus, Recording
 from cuelang.errors import FileError, Notice
-from cuelang.measures.batch import Stretch, labels_of, stretches
+from cuelang.measures.batch import BLOCK_S, Stretch, labels_of, stretches
 from cuelang.measures.cache import Analysis, Entry, Part, cache_folder, digest
 from cuelang.measures.run import Run
 from cuelang.measures.voices import Voices, timbre
@@ -230,7 +230,9 @@ class Gatherer:
             count = len(stretch.tokens)
             if isinstance(outcome, str):
                 job.failed += range(job.done, job.done + count)
-                self._notice(str(job.recording.audio), f"{outcome}; its tokens' measures are unknown")
+                # A long recording is read in pieces, of which the others may be sound.
+                where = " in the minutes that cannot be read" if job.recording.duration > BLOCK_S else ""
+                self._notice(str(job.recording.audio), f"{outcome}; its tokens' measures are unknown{where}")
             else:
                 for analysis, values in zip(job.missing, outcome, strict=True):
                     job.answer.put(analysis, job.first + job.done, values)

@@ -17,6 +17,7 @@ from cuelang.measures.batch import Manner, are_fricated, manners
 from cuelang.measures.cache import Analysis
 from cuelang.measures.gather import Gatherer, Request
 from cuelang.measures.landmarks import Landmarks, landmarks
+from cuelang.measures.marked_formants import early_marks, has_mark
 from cuelang.measures.neighbours import Neighbours, is_own
 from cuelang.measures.quality import Quality, quality, quality_findings, surveyed_rows, usual_top
 from cuelang.measures.query import Band, Query, Segment, SpectralPeaks, ValueSource, When
@@ -96,7 +97,10 @@ class Tokens:
         needed = np.zeros(len(self))
         for segment in self._spectral_segments:
             needed = np.maximum(needed, self.band_of(segment).needed)
-        return [*self._gatherer.notices, *screened, *quality_findings(self.corpus, self.rows, self.quality, needed)]
+        found = [*self._gatherer.notices, *screened, *quality_findings(self.corpus, self.rows, self.quality, needed)]
+        if not self.run.ignore_marks and self._results.keys() & {tracks.formants, tracks.fine_formants}:
+            found += early_marks(self.corpus, self.rows, self.landmarks)
+        return found
 
     @property
     def set_aside(self) -> Words:
@@ -283,6 +287,11 @@ class Tokens:
     def landmarks(self) -> Landmarks:
         return Landmarks(*self.analysed(landmarks).T)
 
+    @property
+    def _are_heard_stops(self) -> Mask:
+        """Where the audio could not be read, nothing was sought, and so a burst is not even `not found`."""
+        return self.are_stops & ~np.isnan(self.landmarks.start)
+
     @cached_property
     def burst_source(self) -> Words:
         """`detected`, `not found`, or the kind of mark that the burst was taken from. Unknown for other phones."""
@@ -295,7 +304,7 @@ class Tokens:
         codes = np.where(np.isnan(self.landmarks.burst), not_found, detected)
         codes = np.where(marked, mark_source.codes, codes)
         # Going through a list drops the names that no token has, and joins any that occur twice.
-        return Words.of(Words(np.where(self.are_stops, codes, -1), names).tolist())
+        return Words.of(Words(np.where(self._are_heard_stops, codes, -1), names).tolist())
 
     @cached_property
     def voicing_source(self) -> Words:
@@ -311,20 +320,17 @@ class Tokens:
             ValueSource.MARKED: marked,
             ValueSource.DETECTED: ~np.isnan(self.landmarks.voicing),
         }
-        return _first_source(sources, otherwise=ValueSource.NOT_FOUND, known=self.are_stops)
+        return _first_source(sources, otherwise=ValueSource.NOT_FOUND, known=self._are_heard_stops)
 
     @cached_property
     def formant_source(self) -> Words:
         """`marked` if a person gave a formant in the token's vowel, and else `detected`. Unknown without a vowel."""
         start, end = self.landmarks.vowel_start, self.landmarks.vowel_end
-        marked = np.zeros(len(self), bool)
-        if not self.run.ignore_marks:
-            owners = self.corpus.recording_of(self.rows)
-            for owner in np.unique(owners).tolist():
-                if marks := self.corpus.recordings[owner].formant_marks:
-                    times, own = np.array([mark.time for mark in marks]), owners == owner
-                    marked[own] = times.searchsorted(end[own], "right") > times.searchsorted(start[own])
+        marked = self.has_formant_mark(start, end)
         return _first_source({ValueSource.MARKED: marked}, otherwise=ValueSource.DETECTED, known=~np.isnan(start))
+
+    def has_formant_mark(self, start: Floats, end: Floats) -> Mask:
+        return has_mark(self.corpus, self.rows, start, end) & (not self.run.ignore_marks)
 
     @cached_property
     def formant_tracks(self) -> FrameTrack:

@@ -13,6 +13,9 @@ from cuelang.corpus.load import read_corpus
 from cuelang.errors import CorpusError
 from cuelang.measures.cache import audio_stamp
 from cuelang.measures.query import Query
+from cuelang.measures.run import Run
+from cuelang.measures.tokens import Tokens
+from cuelang.runtime.selection import select_rows
 
 TEXT = "pa ti ku bo de ga"
 
@@ -123,3 +126,14 @@ def test_a_damaged_frame_of_a_flac_file_is_refused_and_shifts_nothing(say):
     recording.audio.write_bytes(data)
     with pytest.raises(CorpusError, match="damaged"):
         audio.read_samples(recording, 0, recording.duration)
+
+
+def test_in_damaged_audio_no_burst_is_said_to_be_missing(say):
+    recording = flac_recording(say)
+    data = bytearray(recording.audio.read_bytes())
+    data[len(data) // 2] ^= 0x10
+    recording.audio.write_bytes(data)
+    corpus = read_corpus(recording.audio)
+    tokens = Tokens(corpus, select_rows(corpus, "stop"), {}, Run(jobs=1, cache=False))
+    assert set(tokens.burst_source.tolist()) == set(tokens.voicing_source.tolist()) == {None}
+    assert tokens.notices[0].message.endswith("its tokens' measures are unknown")

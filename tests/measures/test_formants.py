@@ -166,3 +166,27 @@ def test_the_table_of_speakers_gives_one_speaker_a_ceiling(tmp_path, column, cel
     assert np.array_equal(tracks(tokens), [low[0], fitted[1]], equal_nan=True)
     assert np.array_equal(tracks(tokens_of(tmp_path, {"formant ceiling": 7000})), [low[0], high[1]], equal_nan=True)
     assert any("'low' (for bob/bob)" in notice.message for notice in tokens.corpus.notices) == bool(other)
+
+
+@pytest.mark.parametrize(("time", "is_settled"), [(0.4, True), (0.27, True), (0.22, False)])
+def test_only_a_mark_near_the_middle_takes_away_the_doubt(tmp_path, time, is_settled):
+    tokens = vowel(tmp_path, marks={"F2": [(time, "1550")]})
+    assert tokens.formant_source.tolist() == ["marked"]
+    assert (at(tokens, "formant doubt") == 0) == is_settled
+
+
+@pytest.mark.parametrize("phones", ["stop", "vowel"])
+@pytest.mark.parametrize(("voicing", "is_used"), [(0.03, True), (0.06, False)])
+def test_a_mark_that_the_voicing_has_passed_is_named(say, phones, voicing, is_used):
+    said = say("pa")
+    label = said.vowel_start[0]
+    tiers = [
+        Tier.of_intervals("phones", [(0.3, label, "p"), (label, label + 0.15, "a")]),
+        Tier.of_points("voicing", [(label + voicing, "")]),
+        Tier.of_points("F2", [(label + 0.05, "1700")]),
+    ]
+    write_textgrid(said.path.with_suffix(".TextGrid"), tiers, label + 0.3)
+    measured = cuelang.measure_corpus(said.path, phones, run=RUN)
+    assert measured.columns["formant source"].tolist() == ["marked" if is_used else "detected"]
+    named = [notice for notice in measured.notices if f"is not used: F2 at {label + 0.05:.3f} s" in notice.message]
+    assert len(named) == (0 if is_used else 1)
