@@ -8,6 +8,7 @@ import pytest
 import cuelang
 from cuelang.studies.cluster.gaussians import gaussians_of
 from cuelang.studies.verdict import Standing
+from tests.released.deciding import check_decisions
 
 CLASSIFIERS = ["vowels", "stops", "sibilants", "columns"]
 
@@ -29,12 +30,7 @@ def test_the_record_is_read_and_knows_its_tokens(stored_0_2):
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_tuned_rules_decide_on_tables_as_they_did(stored_0_2, name):
-    expected = json.loads((stored_0_2 / "results.json").read_text())[name]
-    rules, tokens = stored_0_2 / "tuned" / name, stored_0_2 / "tables" / f"{name}.csv"
-    scores = cuelang.evaluate(rules, tokens).as_json()
-    assert scores["accuracy"] == expected["accuracy"]
-    assert [cue["fired"] for cue in scores["cues"]] == expected["fired"]
-    assert cuelang.classify(rules, tokens).predicted.tolist() == expected["predicted"].split()
+    check_decisions(stored_0_2, name)
 
 
 @pytest.mark.parametrize(("name", "tokens", "least"), [("vowels", 27, 0.9), ("stops", 24, 0.7), ("sibilants", 4, 0.75)])

@@ -1,6 +1,5 @@
 """What users stored with 0.3.0 opens whole, and decides on its tables as it did then."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pytest
 
 import cuelang
 from cuelang.studies.verdict import Standing
+from tests.released.deciding import check_decisions
 from tests.review.reviewing import opened
 
 
@@ -23,12 +23,7 @@ def stored_0_3(tmp_path):
 
 @pytest.mark.parametrize("name", ["tree", "vote"])
 def test_tuned_rules_decide_on_tables_as_they_did(stored_0_3, name):
-    expected = json.loads((stored_0_3 / "results.json").read_text())[name]
-    rules, tokens = stored_0_3 / "tuned" / name, stored_0_3 / "tables" / f"{name}.csv"
-    scores = cuelang.evaluate(rules, tokens).as_json()
-    assert scores["accuracy"] == expected["accuracy"]
-    assert [cue["fired"] for cue in scores["cues"]] == expected["fired"]
-    assert cuelang.classify(rules, tokens).predicted.tolist() == expected["predicted"].split()
+    check_decisions(stored_0_3, name)
 
 
 def test_the_record_beside_the_rules_is_read_and_knows_its_speaker(stored_0_3):
