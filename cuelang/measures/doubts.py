@@ -96,9 +96,9 @@ def formant_doubt(tokens: "Tokens") -> Doubt:
     front = of_class(vowels, "front") & ~of_class(vowels, "low")
     signs["F2 is too low for a front vowel"] = 0.5 * (front & (second < 0.45 * third))
     signs["the voice is too high to show its formants"] = np.interp(tokens.value(Query("f0")), (330, 600), (0, 0.8))
-    start, end = tokens.landmarks.vowel_start, tokens.landmarks.vowel_end
-    far = np.maximum((end - start) / 2 - MARK_REACH_S, 0)
-    is_settled = tokens.has_formant_mark(start + far, end - far)
+    earliest = np.maximum(marks.vowel_start, middle[:, 0] - MARK_REACH_S)
+    latest = np.minimum(marks.vowel_end, middle[:, 0] + MARK_REACH_S)
+    is_settled = tokens.has_formant_mark(earliest, latest)
     return _combined(signs, ~np.isnan(np.fmax(first, np.fmax(second, third))), is_settled)
 
 

@@ -11,11 +11,11 @@ from cuelang.measures.batch import Manner, manners
 from cuelang.measures.landmarks import Landmarks
 from cuelang.wording import some
 
-ROUNDING_S = 1e-4  # of a time in a TextGrid
+ROUNDING_S = 1e-4  # a mark this near to a vowel counts as inside it, since a TextGrid's times are rounded
 
 
 def _between(corpus: Corpus, rows: Ints, start: Floats, end: Floats) -> Iterator[tuple[int, Recording, FormantMark]]:
-    """Each mark that lies between a token's two times, after that token's position and its recording."""
+    """For each mark that lies between a token's two times: the token's position, its recording, and the mark."""
     owners = corpus.recording_of(rows)
     for owner in np.unique(owners).tolist():
         recording = corpus.recordings[owner]
@@ -41,9 +41,11 @@ def early_marks(corpus: Corpus, rows: Ints, found: Landmarks) -> Iterator[Notice
 
     A mark comes to lie there if the voicing is moved afterwards, or if it was made with an earlier detector.
     """
+    # Only a vowel after a stop begins at its voicing, and not at its label. The token may be either of the two.
     is_vowel = manners(corpus.phone.take(rows)) == Manner.VOWEL
     opens_into_vowel = found.release_end == found.vowel_start
     label_start = np.select([is_vowel, opens_into_vowel], [found.start, found.end], np.nan)
+    # A vowel that begins at its own label has no part before its voicing.
     voicing = np.where(found.vowel_start != found.start, found.vowel_start, np.nan)
     early: dict[str, dict[str, None]] = {}
     for _, recording, mark in _between(corpus, rows, label_start - VOWEL_REACH, voicing - ROUNDING_S):

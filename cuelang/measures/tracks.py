@@ -23,6 +23,7 @@ from cuelang.corpus.model import FormantMark
 from cuelang.measures.batch import Batch
 from cuelang.measures.cache import analysis
 from cuelang.measures.landmarks import Landmarks, landmarks_of, span
+from cuelang.measures.marked_formants import ROUNDING_S
 from cuelang.measures.quality import CLEAR_OF_CUT, is_clipped, quality_of
 from cuelang.measures.query import When
 from cuelang.measures.settings import TRUST_LABELS
@@ -194,7 +195,7 @@ def formants_at(batch: Batch, times: Floats) -> Floats:
 def _marks(batch: Batch, first: Floats, last: Floats) -> dict[int, list[FormantMark]]:
     """The marks of the tokens that have any between their first frame and their last."""
     found = {}
-    reach = INSET_S + 1e-4  # to the vowel's edges, with room for a rounded time
+    reach = INSET_S + ROUNDING_S  # to the vowel's edges
     for excerpt, count, end in zip(batch.excerpts, batch.counts, np.cumsum(batch.counts), strict=True):
         if marks := excerpt.stretch.recording.formant_marks:
             times = np.array([mark.time for mark in marks])
